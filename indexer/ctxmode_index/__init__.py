@@ -1,0 +1,1 @@
+"""Turns files into a searchable snapshot. Knows nothing of LSP, budgets or conversations."""

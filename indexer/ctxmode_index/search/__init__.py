@@ -1,0 +1,1 @@
+"""Immutable segments, and the word and vector searches over them."""

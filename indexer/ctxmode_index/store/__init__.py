@@ -1,0 +1,1 @@
+"""What outlives a process: the content-addressed cache, segment files and change times."""

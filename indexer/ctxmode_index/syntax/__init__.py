@@ -1,0 +1,1 @@
+"""What a text holds: its language, symbols, chunks and terms."""

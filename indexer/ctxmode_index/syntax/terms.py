@@ -1,0 +1,111 @@
+"""Splits text into the terms that BM25 counts and the embedder pools.
+
+A term is a 32-bit hash, so segments need no shared vocabulary. An even term is a *part*: one
+stemmed piece of an identifier, or one or two Chinese or Japanese characters. An odd term is a
+*name*: a whole identifier, spelled exactly.
+"""
+
+import re
+import unicodedata
+from array import array
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+from Stemmer import Stemmer
+
+LONGEST_WORD = 80  # longer runs of letters are data, which nobody searches for
+REMEMBERED_WORDS = 100_000
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_SEPARATORS_TO_SPACES = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256)
+)
+_STOP_WORDS = frozenset(
+    """an and are as at be been but by do does for from had has have how if in into is it its me
+    my of on or our self so that the their them then there these they this those to us was we
+    were what when where which while who why will with would you your""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class TermCounts:
+    """How often each term occurs in each of several texts, ordered by text and then by term."""
+
+    texts: NDArray[np.uint32]
+    terms: NDArray[np.uint32]
+    counts: NDArray[np.uint8]
+
+
+def count_terms(texts: Iterable[str], *, is_code: bool) -> TermCounts:
+    """In code every word is a name too; in prose only those that look like identifiers are."""
+    lookup = (_CODE_WORDS if is_code else _PROSE_WORDS).__getitem__
+    packed = [b"".join(map(lookup, words(text))) for text in texts]
+    terms = np.frombuffer(b"".join(packed), np.uint32)
+    numbers = np.arange(len(packed), dtype=np.uint64) << np.uint64(32)
+    keys = np.repeat(numbers, [len(each) // 4 for each in packed]) | terms
+    keys, counts = np.unique(keys, return_counts=True)
+    return TermCounts(
+        (keys >> np.uint64(32)).astype(np.uint32),
+        keys.astype(np.uint32),
+        np.minimum(counts, 255).astype(np.uint8),
+    )
+
+
+def words(text: str) -> list[bytes]:
+    """The runs of word characters, as UTF-8: several times faster than a regular expression."""
+    return text.encode(errors="replace").translate(_SEPARATORS_TO_SPACES).split()
+
+
+def parts(word: str) -> list[str]:
+    """`parseHTTPHeaders` gives parse, http and header."""
+    found: list[str] = []
+    for unspaced, spaced in _RUN.findall(unicodedata.normalize("NFKC", word)):
+        if unspaced:
+            found += [*unspaced, *(unspaced[at : at + 2] for at in range(len(unspaced) - 1))]
+        elif len(spaced) <= LONGEST_WORD:
+            pieces = (piece.casefold() for piece in _PART.findall(spaced))
+            found += [_stem(p) for p in pieces if len(p) > 1 and p not in _STOP_WORDS]
+    return found
+
+
+def part_term(part: str) -> int:
+    return crc32(part.encode()) & ~1
+
+
+def name_term(name: str) -> int:
+    return crc32(name.encode()) | 1
+
+
+@lru_cache(maxsize=REMEMBERED_WORDS)
+def _stem(piece: str) -> str:
+    # A stemmer has state, so threads cannot share one.
+    return str(Stemmer("english", 0).stemWord(piece)) if piece.isascii() else piece
+
+
+class _Words(dict[bytes, bytes]):
+    """Each word's terms, packed, so that a text's terms are one join."""
+
+    def __init__(self, *, all_are_names: bool) -> None:
+        self._all_are_names = all_are_names
+
+    def __missing__(self, encoded: bytes) -> bytes:
+        word = encoded.decode()
+        terms = [part_term(part) for part in parts(word)]
+        for _, name in _RUN.findall(word):
+            is_compound = "_" in name or not (name[1:].islower() and name.isalpha())
+            if 1 < len(name) <= LONGEST_WORD and (self._all_are_names or is_compound):
+                terms.append(name_term(name))
+        if len(self) >= REMEMBERED_WORDS:
+            self.clear()
+        packed = self[encoded] = array("I", terms).tobytes()
+        return packed
+
+
+_CODE_WORDS = _Words(all_are_names=True)
+_PROSE_WORDS = _Words(all_are_names=False)
