@@ -1,0 +1,74 @@
+"""Sorts what a query found by meaning. These capture names are all that a query file may use.
+
+@function, @class, ...  a definition, under the name of its kind; it comes with one of:
+  @name                 its name, which may be a path such as `Stack<T>::push`
+  @title                a string that serves as its name, as a test's does
+and perhaps with:
+  @owner                the type that it belongs to without lying inside it
+  @body                 where its signature ends, if that is not its `body` field
+@wrapper, @wrapped      the signature of the second begins where the first does
+@docstring              documentation that opens a body
+@comment, @decorator    what may lead up to a definition
+@import                 an import, include or package line
+@_anything              for the query's own predicates
+"""
+
+from typing import NamedTuple, get_args
+
+from tree_sitter import Node
+
+from ctxmode_index.syntax.grammar import Match
+from ctxmode_index.syntax.outline import Kind
+
+_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+
+
+class Definition(NamedTuple):
+    """Sorts into source order, with each before those that it encloses."""
+
+    start_byte: int
+    negated_end_byte: int
+    name_byte: int
+    pattern: int
+    kind: Kind
+    node: Node
+    name: Node
+    parts: dict[str, list[Node]]
+
+
+class Captures:
+    def __init__(self, matches: list[Match]) -> None:
+        self.comments: list[Node] = []
+        self.decorators: list[Node] = []
+        self.imports: list[Node] = []
+        self.docstrings: dict[int, Node] = {}  # by start byte
+        self.wrappers: dict[int, Node] = {}  # by the start byte of what they wrap
+        by_name: dict[int, Definition] = {}
+
+        for pattern, parts in matches:
+            if names := parts.get("name") or parts.get("title"):
+                name = names[0]
+                name_byte = name.start_byte
+                rival = by_name.get(name_byte)
+                if (rival and rival.pattern <= pattern) or name_byte == name.end_byte:
+                    continue
+                for capture in parts:
+                    if kind := _KINDS.get(capture):
+                        node = parts[capture][0]
+                        by_name[name_byte] = Definition(
+                            node.start_byte, -node.end_byte, name_byte,
+                            pattern, kind, node, name, parts,
+                        )  # fmt: skip
+                        break
+            elif "comment" in parts:
+                self.comments += parts["comment"]
+            elif "decorator" in parts:
+                self.decorators += parts["decorator"]
+            elif "import" in parts:
+                self.imports += parts["import"]
+            elif "docstring" in parts:
+                self.docstrings[parts["docstring"][0].start_byte] = parts["docstring"][0]
+            else:
+                self.wrappers[parts["wrapped"][0].start_byte] = parts["wrapper"][0]
+
+        self.definitions = sorted(by_name.values())

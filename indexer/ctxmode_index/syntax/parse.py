@@ -1,0 +1,61 @@
+"""From a text to its outline."""
+
+from bisect import bisect_right
+
+from tree_sitter import Node
+
+from ctxmode_index.syntax.captures import Captures
+from ctxmode_index.syntax.chunks import chunks_of
+from ctxmode_index.syntax.grammar import Grammar, stop_row
+from ctxmode_index.syntax.hazards import is_hazardous
+from ctxmode_index.syntax.languages import MARKDOWN, Language
+from ctxmode_index.syntax.markdown import sections_of
+from ctxmode_index.syntax.outline import Outline, Symbol
+from ctxmode_index.syntax.preambles import Preambles
+from ctxmode_index.syntax.statements import statements_of
+from ctxmode_index.syntax.symbols import symbols_of
+
+
+def outline_of(text: str, language: Language, *, seconds: float) -> Outline:
+    """The outline of a text whose lines end in "\\n" alone. Broken code is input, not an error.
+
+    Raises TimeoutError after `seconds`, not counting the first loading of the grammar.
+    """
+    if language == MARKDOWN:
+        lines = text.split("\n")
+        sections = sections_of(lines)
+        return Outline(sections, chunks_of(lines, sections, []), [], [])
+    if not language.is_code:
+        return windows_outline(text)
+    source = text.encode(errors="replace")
+    if is_hazardous(source):
+        return windows_outline(text)
+
+    grammar = Grammar(language, seconds)
+    tree = grammar.parse(source)
+    rows = source.split(b"\n")
+    captures = Captures(grammar.matches(tree))
+    preambles = Preambles(rows, captures.comments, captures.decorators)
+    symbols, nodes = symbols_of(captures, preambles, source, rows)
+    blocks = frozenset(language.blocks.split())
+    statements = statements_of(symbols, nodes, blocks, preambles, rows)
+    chunks = chunks_of(text.split("\n"), symbols, statements)
+    return Outline(symbols, chunks, _imports(captures.imports, symbols, nodes), statements)
+
+
+def windows_outline(text: str) -> Outline:
+    """An outline of chunks alone, which break at blank lines where they can."""
+    return Outline([], chunks_of(text.split("\n"), [], []), [], [])
+
+
+def _imports(found: list[Node], symbols: list[Symbol], nodes: list[Node]) -> list[tuple[int, int]]:
+    starts: list[int] = []
+    ends = [0]  # one ahead of `starts`, for what comes before the first function
+    for symbol, node in zip(symbols, nodes, strict=True):
+        if symbol.is_function and node.start_byte >= ends[-1]:
+            starts.append(node.start_byte)
+            ends.append(node.end_byte)
+    outside = (
+        node for node in found if node.start_byte >= ends[bisect_right(starts, node.start_byte)]
+    )
+    return sorted({(node.start_point[0], stop_row(node)) for node in outside})

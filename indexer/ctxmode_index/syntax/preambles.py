@@ -1,0 +1,75 @@
+"""The rows that lead up to a definition or a statement: comments, decorators and attributes."""
+
+import re
+
+from tree_sitter import Node
+
+from ctxmode_index.syntax.grammar import stop_row
+from ctxmode_index.syntax.outline import NONE
+
+# Markup alone, such as <summary> or the r of r""", is not yet the first words.
+_WORDS = re.compile(rb"""(?:\w{1,2}(?=["'])|</?\w+>|[^\w\x80-\xff])*+.""")
+
+
+class Preambles:
+    """Knows which rows hold nothing but comments and decorators."""
+
+    def __init__(self, lines: list[bytes], comments: list[Node], decorators: list[Node]) -> None:
+        self._lines = lines
+        self._rows: set[int] = set()
+        self._comment_rows: set[int] = set()
+        for comment in comments:
+            row, column = comment.start_point
+            if not lines[row][:column].strip():
+                self._comment_rows.update(range(row, stop_row(comment)))
+
+        # Several may share a row, so follow each run of them from a row's start to a row's end.
+        run_start = reached_row = reached_column = NONE
+        for node in sorted(comments + decorators, key=lambda node: node.start_byte):
+            row, column = node.start_point
+            if (row, column) < (reached_row, reached_column):
+                continue
+            if row != reached_row:
+                run_start, reached_column = row, 0
+            if lines[row][reached_column:column].strip():
+                continue
+            reached_row, reached_column = node.end_point
+            if not reached_column:
+                self._rows.update(range(run_start, reached_row))
+                run_start = reached_row
+            elif not lines[reached_row][reached_column:].strip():
+                self._rows.update(range(run_start, reached_row + 1))
+
+    def start_above(self, row: int) -> int:
+        """The first row of the preamble that touches `row` from above; `row` if there is none."""
+        while row - 1 in self._rows:
+            row -= 1
+        return row
+
+    def code_from(self, row: int, last: int) -> int:
+        """The first row from `row` to `last` that holds code."""
+        while row < last and self._is_without_code(row):
+            row += 1
+        return row
+
+    def code_stop_above(self, row: int, first: int) -> int:
+        """The row after the last code above `row`, but not before `first`."""
+        while row > first and self._is_without_code(row - 1):
+            row -= 1
+        return row
+
+    def first_comment_words(self, start: int, stop: int) -> int:
+        for row in range(start, stop):
+            if row in self._comment_rows and _WORDS.match(self._lines[row]):
+                return row
+        return NONE
+
+    def first_words(self, docstring: Node) -> int:
+        row, column = docstring.start_point
+        if _WORDS.match(self._lines[row], column):
+            return row
+        rest = range(row + 1, stop_row(docstring))
+        return next((row for row in rest if _WORDS.match(self._lines[row])), NONE)
+
+    def _is_without_code(self, row: int) -> bool:
+        return row in self._rows or not self._lines[row].strip()
