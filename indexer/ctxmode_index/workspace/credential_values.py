@@ -1,0 +1,160 @@
+"""Judges whether a name is a credential's, and whether a value can be one."""
+
+import re
+from enum import Enum, auto
+from functools import cache, lru_cache
+
+REDACTED = "[REDACTED]"
+JUDGED_LENGTH = 200  # a value is judged by its start, which bounds the work
+
+Span = tuple[int, int]
+
+
+class Suspicion(Enum):
+    """What a value must look like to be redacted, given the name that it is assigned to."""
+
+    ANY_LITERAL = auto()  # `password`, `api_key`: people choose these, so a plain word counts
+    GENERATED = auto()  # `token`, `STRIPE_KEY`: lexers have tokens too
+    RANDOM = auto()  # `key`, `token_type`: not even hashes and UUIDs count
+
+
+@cache
+def compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """A verbose pattern, compiled on first use: most files need few of them."""
+    return re.compile(pattern, re.VERBOSE | flags)
+
+
+@lru_cache(maxsize=4096)
+def suspicion_of(name: str) -> Suspicion | None:
+    """How readily a value assigned to `name` is taken for a credential, if at all."""
+    spelled = "_".join(_words(name))
+    if compiled(_NEVER_SECRET_NAME).search(spelled):
+        return None
+    is_abbreviated = name.isupper() and spelled.endswith(("_pass", "_pwd", "_pw"))
+    if is_abbreviated or compiled(_SECRET_NAME).search(spelled):
+        return Suspicion.ANY_LITERAL
+    if compiled(_TOKEN_NAME).search(spelled):
+        return Suspicion.GENERATED
+    if spelled.endswith("_key") and not compiled(_LOOKUP_KEY_NAME).search(spelled):
+        return Suspicion.GENERATED
+    return Suspicion.RANDOM if compiled(_RELATED_NAME).search(spelled) else None
+
+
+def is_credential(value: str, name: str, suspicion: Suspicion) -> bool:
+    """Whether the literal `value`, assigned to `name`, is to be redacted."""
+    value = value[:JUDGED_LENGTH]
+    if suspicion is Suspicion.RANDOM:
+        return looks_random(value)
+    if suspicion is Suspicion.GENERATED:
+        return looks_generated(value) and not is_placeholder(value)
+    return not (is_placeholder(value) or _is_label(value) or _repeats_name(value, name))
+
+
+def is_placeholder(value: str) -> bool:
+    """Whether `value` stands for a credential, or says where one is kept."""
+    return not looks_random(value) and bool(compiled(_PLACEHOLDER).search(value))
+
+
+def looks_generated(value: str) -> bool:
+    """Whether `value` is unlike any name or word, though it may be a hash or a UUID."""
+    value = value[:JUDGED_LENGTH]
+    if len(value) < 8 or not compiled(r"[\w.~+/=:|!@\#$%^&*-]+", re.ASCII).fullmatch(value):
+        return False
+    return looks_random(value) or bool(
+        compiled(r"[A-Za-z]").search(value) and compiled(_UNLIKE_WORDS).search(value)
+    )
+
+
+def looks_random(value: str) -> bool:
+    """Whether `value` is long, and switches between cases and digits as no name does."""
+    if len(value) < 20 or not compiled(r"(?:base64:)?[\w.+/=-]+", re.ASCII).fullmatch(value):
+        return False
+    if value.islower() or value.isupper():
+        return False
+    return len(compiled(r"[a-z](?=[A-Z\d])|\d(?=[A-Za-z])").findall(value)) > len(value) / 5 and (
+        sum(map(len, compiled(r"[A-Z]?[a-z]{3,}").findall(value))) < len(value) * 0.6
+    )
+
+
+_UNLIKE_WORDS = r"""
+    \d[A-Za-z]{1,8}\d | \d{3}(?<!256|384|512) | [A-Za-z]\d\d?[!@\#$] | [a-z]{24} | [A-Z]{24}
+"""
+
+_QUALIFIERS = r"""
+    (?:_(?: \d+ | v | value | str | string | text | plain | raw | bytes | hex | b | base | default
+          | prod | production | live | staging | dev | test | local | old | new | fallback ))* $
+"""
+_SECRET_NAME = rf"""
+    (?: pass_?(?:word|wd|phrase|code) | secret | ^pass | ^pwd
+      | (?:^|_) (?: db | user | admin | root | smtp | mail | ftp | ssh | sql | mysql | redis
+                  | key | store | proxy | auth | login ) _? (?:pass|pwd|pw)
+      | (?: api | secret | access | private | signing | encryption | master | auth | account
+          | license | subscription | hmac | jwt | aes ) _?key
+      | (?: api | access | auth | refresh | bearer | secret | private | bot | github | gitlab
+          | slack | npm | admin | service | webhook | vault | deploy ) _?token
+    ) {_QUALIFIERS}
+"""
+_TOKEN_NAME = rf"""
+    (?: token | credentials? | (?:^|_)(?:auth|authorization|creds|pwd|pw|pass) | client_key_data
+      | (?:password|secret|api_?key)s
+    ) {_QUALIFIERS}
+    | (?:^|_) (?: password | passwd | secret | api_?key ) _
+"""
+_RELATED_NAME = r"(?:^|_)(?:token|keys?)(?:_|$)"
+_LOOKUP_KEY_NAME = r"""
+    (?: cache | primary | foreign | sort | partition | row | object | idempotency | hash | map
+      | index | lookup | storage | unique | group | routing | file | item | session | gpg ) _key
+"""
+_NEVER_SECRET_NAME = r"""
+    (?:^|_) (?: public | pub | publishable | site ) _?key
+  | _(?: id | name | path | file | url | uri | hash | digest | sha | fingerprint ) (?:_\d+)? $
+  | ^(?: is | has | show | hide | use | allow | enable | forgot | invalid | missing | existing
+       | label | error | msg ) _
+"""
+_PLACEHOLDER = r"""
+    ^[\W_]*$ | ^.{0,2}$ | ^[xX*.-]+$ | \.\.\. | … | \*\*\* | [_-][xX]{3,}$
+  | ^\$(?: [A-Z_][A-Z\d_]* | [a-z_]+ | [a-z]+(?:[A-Z][a-z]+)+ | env:\w+ | \d )$
+  | \$\{[\w{ ] | ^\$\( | \{\{[ .\w$-] | \{%[ -] | \#\{\w | <%= | <\?(?:php|=) | \\\(\w+\)
+  | (?:^|[\s:=_/-]) \{[\w.$\[\]()'"!:]*\} | \{[a-z_.]+\}$
+  | ^<.*>$ | ^\[[\w -]+\]$ | ^%\w+%$ | ^@\w+@$ | ^__\w+__$ | %\(\w+\)[sr] | (?:^|[\s:=])%[svqd]\b
+  | ^(?i: your | insert | enter | replace | put ) [ _-] | (?i: [ _-]here | placeholder )$
+  | ^(?i: redacted | none | null | nil | true | false | yes | off | undefined | string | str
+        | required | optional | include | omit | todo | n/a | hidden | text | unset )$
+  | ^(?: [a-z][a-z\d+]*:// | arn: | vault: | env: | file: | ENC[\[(] | ~/ | \.\.?/ )
+  | ^/[a-z][\w.-]*(?:/|$) | \.(?: pem | key | json | txt | html | ya?ml )$
+  | -----BEGIN
+"""
+_MESSAGE_WORD = r"""(?i)
+    \b(?: pass(?:word|phrase)s? | tokens? | keys? | secrets? | the | your | must | not | required
+        | invalid | enter | please | of | to | for | or | and | select )\b
+"""
+_FIELD_WORDS = frozenset("x new old current confirm user id header field input http".split())  # noqa: SIM905
+
+
+def _is_label(value: str) -> bool:
+    """Whether `value` is written for people: "Mot de passe", "is too short", "密码"."""
+    has_digits = any(character.isdigit() for character in value)
+    if not value.isascii() and not has_digits:
+        return True
+    if " " not in value:
+        return bool(compiled(r"Passwor[dt]\W?").fullmatch(value))
+    if value != value.strip() or value.endswith((".", ":", "?")):
+        return True
+    return bool(compiled(_MESSAGE_WORD).search(value)) or (value[0].isupper() and not has_digits)
+
+
+def _repeats_name(value: str, name: str) -> bool:
+    """Whether `value` names a field, a header or a variable: `API_KEY = "x-api-key"`."""
+    if not compiled(r"[A-Za-z_.:\#-]+[12]?").fullmatch(value):
+        return False
+    if value[-1].isdigit():
+        return name.lower().endswith(value.lower())
+    words, name_words = set(_words(value)), _words(name)
+    if name_words[-1] in words and words <= _FIELD_WORDS.union(name_words):
+        return True
+    is_qualified = "." in value or (value.isupper() and "_" in value)
+    return is_qualified and suspicion_of(value) is not None
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in compiled(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+").findall(name)]

@@ -1,0 +1,60 @@
+"""Prints how many files of some trees are excluded, and how many lines are redacted.
+
+Usage: python tools/redaction_rate.py [--excluded] [--redacted] TREE...
+"""
+
+import argparse
+import time
+from collections import Counter
+from pathlib import Path
+
+from ctxmode_index.workspace.credentials import redact
+from ctxmode_index.workspace.exclusions import BINARY, reason_by_content, reason_by_name
+
+SHOWN_LENGTH = 160
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trees", nargs="+", type=Path)
+    parser.add_argument("--excluded", action="store_true", help="list excluded text files")
+    parser.add_argument(
+        "--redacted", action="store_true", help="list redacted lines, credentials included"
+    )
+    arguments = parser.parse_args()
+    for tree in arguments.trees:
+        measure(tree, list_excluded=arguments.excluded, list_redacted=arguments.redacted)
+
+
+def measure(tree: Path, *, list_excluded: bool, list_redacted: bool) -> None:
+    excluded: Counter[str] = Counter()
+    files = lines = redacted_lines = size = 0
+    seconds = 0.0
+    for file in sorted(filter(Path.is_file, tree.rglob("*"))):
+        path = file.relative_to(tree).as_posix()
+        reason = reason_by_name(path)
+        text = "" if reason else file.read_text(encoding="utf-8", errors="replace")
+        if reason := reason or (BINARY if "\0" in text else reason_by_content(text)):
+            excluded[reason] += 1
+            if list_excluded and reason != BINARY:
+                print(f"{path}: {reason}")
+            continue
+        started = time.process_time()
+        redacted = redact(text)
+        seconds += time.process_time() - started
+        files += 1
+        size += len(text.encode())
+        lines += text.count("\n")
+        pairs = zip(text.split("\n"), redacted.split("\n"), strict=True)
+        for number, (before, after) in enumerate(pairs, start=1):
+            redacted_lines += before != after
+            if list_redacted and before != after:
+                print(f"{path}:{number}: {before.strip()[:SHOWN_LENGTH]}")
+    print(
+        f"{tree.name}: {redacted_lines:,} of {lines:,} lines redacted in {files:,} files,",
+        f"at {size / 1e6 / max(seconds, 1e-9):.0f} MB/s; excluded: {dict(excluded.most_common())}",
+    )
+
+
+if __name__ == "__main__":
+    main()
