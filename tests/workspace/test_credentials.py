@@ -148,6 +148,18 @@ SECRET_KEY = env("SECRET_KEY", default="«hunter2»")
 const secret = process.env.JWT_SECRET || "«hunter2»";
 os.getenv("PASSWORD") or "«hunter2»"
 parser.add_argument("--password", default="«hunter2»")
+password = "«Correct Horse Battery Staple»"
+password = "«my secret password 123»"
+password = "«sésame»"
+password = "«!@#$%^&*()»"
+token = "«correct-horse-battery»"
+token: "«abcdef12»"
+SECRET_KEY_FALLBACKS = ["«old-secret-1»", "«older-secret-2»"]
+    storePassword '«hunter2»'
+PASSWORD=«hunter2»; run
+password = "«+a1+{noise(30)}»"
+secret: «(a1b@2c#d3e*f4^g5h&i6j7k)»
+token = "«qZrTxWpLmKvBnHsD»"
 auth=("bob", "«hunter2!x»")
 db:⏎  password: «swordfish»⏎  port: 1
   password: «hunter2!x» # rotate
@@ -232,6 +244,15 @@ id-token: write
 secrets: inherit
 credentials: "same-origin"
 max_tokens = 4096
+#define __NR_memfd_secret 447
+'Event::Pass' => '1.302103',
+INITIAL_KEY = 0x7F80000000000000
+model_key = "large-2024-08-06"
+RegOpenKeyEx = win32api.RegOpenKeyEx
+authkey = process.current_process().authkey
+"password": "Confirm Password",
+"secret": "Client Secret",
+pass the --username and --password options
 render_pass = "shadow"
 cache_key = "{HEX}"
 key = "123e4567-e89b-12d3-a456-426614174000"
@@ -275,7 +296,8 @@ def test_long_values_are_redacted_whole(template):
 
 
 FRAGMENTS = [
-    *"password token key Authorization Bearer hunter2 a :// @ ${ } ( ) < > , ; # \\ é".split(),
+    *["password", "token", "key", "Authorization", "Bearer", "hunter2", "://", "${"],
+    *"aé@}()<>,;#\\",
     *["=", " = ", ": ", '"', "'", '"""', " ", "\n", BEGIN, END, REDACTED, noise(40), *TOKENS[:2]],
 ]
 

@@ -29,7 +29,8 @@ _NAME_CHARACTERS = ascii_letters + digits + "_.-"
 _GAP = r"[ \t]{0,80}+"
 _BREAK = r"\s{0,120}+"
 _QUOTE = r"""\\?["'`]"""
-_TYPE = r"""(?: \??:[ ]?[\w&] (?: [\w&'.<>|? ] | \[[\w\[\]|,. ]{0,40}\] ){0,40}+ (?==(?:[ ]|b?["'`]))
+_TYPE = r"""(?: \??:[ ]?[\w&] (?: [\w&'.<>|? ] | \[[\w\[\]|,. ]{0,40}\] ){0,40}+
+                (?==(?:[ ]|b?["'`]))
               | [ ]{1,20}(?:string|As[ ]String) | \[\w{0,20}\] )"""
 _LOOK_UP = rf"""[\w.:]{{0,30}}? (?i:env|config) [\w.]{{0,20}} \( {_BREAK} ["'][\w.]{{1,60}}["'],
                 {_BREAK} (?:default[ ]?[=:][ ]?)?"""
@@ -65,7 +66,7 @@ _TAKES_NAME_AND_VALUE = r"""(?i)
       | getordefault ) \( \s* ["']\Z
 """
 _TAKES_CREDENTIAL = r"(?:^|\.)(?:set|with|check)_?[A-Za-z]|\.(?:password|secret|api_?[kK]ey)$"
-_COMMAND = r"(?:\#[ ]*define|\bENV|\bARG|\bsetenv|\bset[ ]-\w+)[ \t]+\Z"
+_COMMAND = r"(?:\bENV|\bARG|\bsetenv|\bset[ ]-\w+)[ \t]+\Z"
 
 
 def find(text: str, _: str, hit: int) -> Iterable[Span]:
@@ -102,8 +103,10 @@ def _link_is_certain(match: re.Match[str], name: str, before: str) -> bool:
         return bool(compiled(_TAKES_CREDENTIAL).search(name))
     if match["element"]:
         return before.endswith(("<", 'name="', 'key="'))
-    if match["space"]:
+    if match["space"]:  # Gradle and C's macros, then SQL, options and Dockerfiles
         is_sql = name == "PASSWORD" and match["quote"] == "'"
+        if match["quote"] and (before.isspace() or before.rstrip().endswith("define")):
+            return True
         return is_sql or name.startswith("--") or bool(compiled(_COMMAND).search(before))
     return not before.endswith(("? '", '? "', 'case "', "case '", '== "', "== '"))
 
@@ -126,23 +129,27 @@ def _quoted(match: re.Match[str], name: str, suspicion: Suspicion, before: str) 
     is_inside_string = (before + text[match.start() : match.start("quote")]).count(quote) % 2
     if is_inside_string and not value[:1].isalnum():
         return
-    if compiled(r"""["'] [ ]? [+.,)] | [ ]?\+[ ]?[\w.]+[ ]?\+""").match(value):
+    if compiled(r"""["'] [ ]? [+.,)] | [ ]?\+[ ]?[\w.]+[ ]?\+[ ]?$""").match(value):
         return
     if not is_credential(value, name, suspicion):
         return
-    # A long value goes on in the next literal, or on the next line of a multi-line one.
-    goes_on = compiled(
-        rf"\n {_GAP} (?= [\w+/=-]{{4,200}}+ (?:\n|{quote}) )"
-        if len(quote) == 3
-        else rf"{re.escape(quote)} (?: {_BREAK}\+{_BREAK} | [ ]?\\?\n[ \t]{{1,80}} ) b?"
-        rf"{re.escape(quote)} (?= [^\s'\"]{{4,200}}+ {re.escape(quote)} (?![ ]?[:=]) )"
-    )
+    is_list = "[" in text[match.end("operator") : start] if match["operator"] else False
+    goes_on = _continuation(quote, is_list=is_list)
     while True:
         end = _literal_end(text, quote, start, len(text))
         yield start, end
         if not (joint := goes_on.match(text, end)):
             return
         start = joint.end()
+
+
+def _continuation(quote: str, *, is_list: bool) -> re.Pattern[str]:
+    """From the end of a literal's text to its next line, its next piece or the next in a list."""
+    if len(quote) == 3:
+        return compiled(rf"\n {_GAP} (?= [\w+/=-]{{4,200}}+ (?:\n|{quote}) )")
+    mark = re.escape(quote)
+    joint = f",{_BREAK}" if is_list else rf"{_BREAK}\+{_BREAK} | [ ]?\\?\n[ \t]{{1,80}}"
+    return compiled(rf"""{mark} (?:{joint}) b?{mark} (?= [^\s'"]{{4,200}}+ {mark} (?![ ]?[:=]) )""")
 
 
 def _literal_end(text: str, quote: str, start: int, limit: int) -> int:
@@ -195,12 +202,17 @@ def _bare(match: re.Match[str], name: str, suspicion: Suspicion, before: str) ->
 
 
 _ELEMENT_TEXT = r"(?: (?!\]\]>) [^<\n] )++"
-_SETTING_TEXT = r"[a-z]{3,20}+ (?: [ ][a-z]{3,20}+ ){3,8} $ | \S++"  # a passphrase, or one word
+_SETTING_TEXT = r"""
+    [a-z]{3,20}+ (?: [ ][a-z]{3,20}+ ){3,8} $   # a passphrase
+  | (?<=[A-Z]=) [^\s;]++ (?=;[ ])               # the first of several commands
+  | \S++
+"""
 _INLINE_TEXT = r"""(?: [^\s"'`&;,<\\] | &(?![\w.-]{1,40}[=;])(?=\w) )++"""
 
 _REFERENCE = r"[&*!@$:]? [A-Za-z_]\w*+ (?: (?:\??\.|::|->) [A-Za-z_]\w*+ )*+ [!?]?"
 _EXPRESSION = rf"""
-    ^{_REFERENCE} (?: [(\[<{{] (?: .*[)\]>}},]:? | ["'].* | [A-Za-z_.]* )$ | [)\]}}]+:?$ | :$ )
+    ^{_REFERENCE} (?: [(\[<{{] (?: .*[)\]>}},]:? | ["'].* | [A-Za-z_.]* | .*[)\]]\.\w+ )$
+                 | [)\]}}]+:?$ | :$ )
   | ^(?: [(\[{{<`\\/|] | [&*!:@][A-Za-z_]+$ | \$\w+(?:[/.\[]|->) ) | [,;\\]$
 """
 _TYPE_NAME = r"""
@@ -231,7 +243,7 @@ def _is_setting(value: str, link: str, text: str, start: int) -> bool:
         return True
     if compiled(_TYPE_NAME).fullmatch(value):
         return False
-    if looks_generated(value):
+    if value.isalnum() and looks_generated(value):
         return True
     reads_as_variable = link.endswith("= ") and compiled(r"\D*[_.]\D*").fullmatch(value)
     return not (reads_as_variable or _is_among_code(text, start))

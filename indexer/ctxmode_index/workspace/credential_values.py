@@ -46,7 +46,7 @@ def is_credential(value: str, name: str, suspicion: Suspicion) -> bool:
     if suspicion is Suspicion.RANDOM:
         return looks_random(value)
     if suspicion is Suspicion.GENERATED:
-        return looks_generated(value) and not is_placeholder(value)
+        return _looks_like_token(value, name.lower()) and not is_placeholder(value)
     return not (is_placeholder(value) or _is_label(value) or _repeats_name(value, name))
 
 
@@ -58,31 +58,48 @@ def is_placeholder(value: str) -> bool:
 def looks_generated(value: str) -> bool:
     """Whether `value` is unlike any name or word, though it may be a hash or a UUID."""
     value = value[:JUDGED_LENGTH]
-    if len(value) < 8 or not compiled(r"[\w.~+/=:|!@\#$%^&*-]+", re.ASCII).fullmatch(value):
+    if len(value) < _SHORTEST_GENERATED or not compiled(_TOKEN_TEXT, re.ASCII).fullmatch(value):
         return False
-    return looks_random(value) or bool(
+    return _is_jumbled(value) or bool(
         compiled(r"[A-Za-z]").search(value) and compiled(_UNLIKE_WORDS).search(value)
     )
 
 
 def looks_random(value: str) -> bool:
     """Whether `value` is long, and switches between cases and digits as no name does."""
-    if len(value) < 20 or not compiled(r"(?:base64:)?[\w.+/=-]+", re.ASCII).fullmatch(value):
+    if len(value) < _SHORTEST_RANDOM:
         return False
-    if value.islower() or value.isupper():
-        return False
-    return len(compiled(r"[a-z](?=[A-Z\d])|\d(?=[A-Za-z])").findall(value)) > len(value) / 5 and (
-        sum(map(len, compiled(r"[A-Z]?[a-z]{3,}").findall(value))) < len(value) * 0.6
-    )
+    if compiled(_SYMBOL_SOUP, re.ASCII).fullmatch(value):
+        return True
+    is_encoded = compiled(r"(?:base64:)?[\w.+/=-]+", re.ASCII).fullmatch(value)
+    return bool(is_encoded) and _is_jumbled(value)
 
 
+def _is_jumbled(value: str) -> bool:
+    if len(value) < _SHORTEST_JUMBLED or value.islower() or value.isupper():
+        return False
+    switches = len(compiled(r"[a-z](?=[A-Z\d]) | \d(?=[A-Za-z]) | [A-Z](?=\d)").findall(value))
+    in_words = sum(map(len, compiled(r"[A-Za-z][a-z]{2,}").findall(value)))
+    return switches > _LEAST_SWITCHES * len(value) and in_words < _MOST_IN_WORDS * len(value)
+
+
+_SHORTEST_GENERATED = 8
+_SHORTEST_JUMBLED = 12
+_SHORTEST_RANDOM = 20
+_LEAST_SWITCHES = 0.15  # of case or to digits, for each character
+_MOST_IN_WORDS = 0.7
+_TOKEN_TEXT = r"[\w.~+/=:|!@\#$%^&*()-]+"
+# What password managers and Django generate. The symbols asked for are rare in expressions.
+_SYMBOL_SOUP = r"(?=.*[@\#^!%]) (?=(?>.*?(?:\d[A-Za-z]|[A-Za-z]\d)){4}) [\w!@\#$%^&*()+=-]+"
 _UNLIKE_WORDS = r"""
-    \d[A-Za-z]{1,8}\d | \d{3}(?<!256|384|512) | [A-Za-z]\d\d?[!@\#$] | [a-z]{24} | [A-Z]{24}
+    \d[A-Za-z]{1,12}\d | \d{3}(?<!256|384|512) | [a-z]\d\d$(?<!16|32|64) | [A-Za-z]\d\d?[!@\#$]
+  | [a-z]{24} | [A-Z]{24}
 """
 
 _QUALIFIERS = r"""
     (?:_(?: \d+ | v | value | str | string | text | plain | raw | bytes | hex | b | base | default
-          | prod | production | live | staging | dev | test | local | old | new | fallback ))* $
+          | prod | production | live | staging | dev | test | local | old | new
+          | fallbacks? ))* $
 """
 _SECRET_NAME = rf"""
     (?: pass_?(?:word|wd|phrase|code) | secret | ^pass | ^pwd
@@ -112,35 +129,48 @@ _NEVER_SECRET_NAME = r"""
        | label | error | msg ) _
 """
 _PLACEHOLDER = r"""
-    ^[\W_]*$ | ^.{0,2}$ | ^[xX*.-]+$ | \.\.\. | … | \*\*\* | [_-][xX]{3,}$
+    ^[\W_]{0,5}$ | ^(\W)\1+$ | ^.{0,2}$ | ^[xX*.-]+$ | \.\.\. | … | \*\*\* | [_-][xX]{3,}$
   | ^\$(?: [A-Z_][A-Z\d_]* | [a-z_]+ | [a-z]+(?:[A-Z][a-z]+)+ | env:\w+ | \d )$
   | \$\{[\w{ ] | ^\$\( | \{\{[ .\w$-] | \{%[ -] | \#\{\w | <%= | <\?(?:php|=) | \\\(\w+\)
   | (?:^|[\s:=_/-]) \{[\w.$\[\]()'"!:]*\} | \{[a-z_.]+\}$
   | ^<.*>$ | ^\[[\w -]+\]$ | ^%\w+%$ | ^@\w+@$ | ^__\w+__$ | %\(\w+\)[sr] | (?:^|[\s:=])%[svqd]\b
   | ^(?i: your | insert | enter | replace | put ) [ _-] | (?i: [ _-]here | placeholder )$
   | ^(?i: redacted | none | null | nil | true | false | yes | off | undefined | string | str
-        | required | optional | include | omit | todo | n/a | hidden | text | unset )$
+        | required | optional | include | omit | todo | n/a | hidden | text | unset
+        | options? | flags? | arguments? )$
   | ^(?: [a-z][a-z\d+]*:// | arn: | vault: | env: | file: | ENC[\[(] | ~/ | \.\.?/ )
   | ^/[a-z][\w.-]*(?:/|$) | \.(?: pem | key | json | txt | html | ya?ml )$
-  | -----BEGIN
+  | ^0x[0-9A-Fa-f]{1,16}$ | ^\d+(?:\.\d+)+-?$ | -----BEGIN
 """
 _MESSAGE_WORD = r"""(?i)
-    \b(?: pass(?:word|phrase)s? | tokens? | keys? | secrets? | the | your | must | not | required
-        | invalid | enter | please | of | to | for | or | and | select )\b
+    \b(?: the | your | must | not | required | invalid | enter | please | of | to | for | or | and
+        | least | select )\b
 """
 _FIELD_WORDS = frozenset("x new old current confirm user id header field input http".split())  # noqa: SIM905
+
+
+def _looks_like_token(value: str, name: str) -> bool:
+    if name.endswith("key") and not compiled(r"[A-Za-z0-9]{12}").search(value):
+        return looks_random(value)  # rather than a path, a version or a date
+    is_passphrase = compiled(r"[a-z]{3,}(?:-[a-z]{3,}){2,} | [\w -]+secret[\w -]*").fullmatch(value)
+    return looks_generated(value) or bool(is_passphrase and name.endswith("token"))
 
 
 def _is_label(value: str) -> bool:
     """Whether `value` is written for people: "Mot de passe", "is too short", "密码"."""
     has_digits = any(character.isdigit() for character in value)
-    if not value.isascii() and not has_digits:
+    is_accented_word = value.islower() and value[0].isascii() and value.isalpha()
+    if not (value.isascii() or has_digits or is_accented_word):
         return True
     if " " not in value:
         return bool(compiled(r"Passwor[dt]\W?").fullmatch(value))
     if value != value.strip() or value.endswith((".", ":", "?")):
         return True
-    return bool(compiled(_MESSAGE_WORD).search(value)) or (value[0].isupper() and not has_digits)
+    if compiled(_MESSAGE_WORD).search(value):
+        return True
+    is_sentence = value[0].isupper() and not value.istitle()
+    names_field = compiled(r"(?i:\b(?:password|passphrase|token|key)s?\b) | Secret").search(value)
+    return not has_digits and (is_sentence or bool(names_field))
 
 
 def _repeats_name(value: str, name: str) -> bool:

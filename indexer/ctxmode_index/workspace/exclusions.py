@@ -203,7 +203,7 @@ def _is_private_key(header: str, text: str) -> bool:
 _LEADING_COMMENTS = re.compile(
     r"""(?: \s*+
             (?: /\* .*? (?:\*/|\Z) | <!-- .*? (?:-->|\Z) | \(\* .*? \*\) | \{- .*? -\}
-              | \"\"\" .*? (?:\"\"\"|\Z)
+              | \"\"\" (?: (?!\"\"\") . ){0,400}+ (?:\"\"\")?   # further down, a docstring quotes
               | (?: // | \# | -- | ; | % | ' | <\?php | <\?xml | package[ ] | "use[ ] ) [^\n]*+
             )
         )*+""",
