@@ -28,8 +28,11 @@ class Grammar:
         self.effort = 0  # of all parses so far: unlike time, the same on every run
 
     def parse(self, source: bytes, edited_tree: Tree | None = None) -> Tree:
+        is_parsing = True
+
+        # The tree keeps this, and a query's predicates read through it until they have their text.
         def read(offset: int, _point: object) -> bytes:
-            return b"" if self._is_late() else source[offset : offset + READ_BYTES]
+            return b"" if is_parsing and self._is_late() else source[offset : offset + READ_BYTES]
 
         def should_stop(_offset: int, _has_error: bool) -> bool:
             self.effort += 1
@@ -43,17 +46,18 @@ class Grammar:
         except ValueError as stopped:
             self._parser.reset()
             raise TimeoutError("parsing took too long") from stopped
-        self.check_deadline()  # a late read ends the text early
+        is_parsing = False
+        self._check_deadline()  # a late read ends the text early
         return tree
 
     def matches(self, tree: Tree) -> list[Match]:
         cursor = QueryCursor(self._query)
         cursor.set_max_start_depth(MAX_QUERY_DEPTH)
         matches = cursor.matches(tree.root_node, progress_callback=lambda _: self._is_late())
-        self.check_deadline()
+        self._check_deadline()
         return matches
 
-    def check_deadline(self) -> None:
+    def _check_deadline(self) -> None:
         if self._is_late():
             raise TimeoutError("parsing took too long")
 

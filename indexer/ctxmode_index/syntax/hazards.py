@@ -11,7 +11,8 @@ MAX_BRACKET_DEPTH = 150
 MAX_DEEP_INDENTATIONS = 100
 
 # A tab counts as eight columns, so hundreds of levels cannot all be written in fewer characters.
-_DEEP_INDENTATION = re.compile(rb"\n[ \t\f\r\\](?:[ \t\f\r]|\\\n|(?<=\\)\n){23,}+")
+# Python's scanner counts on through a backslash and a newline.
+_DEEP_INDENTATION = re.compile(rb"\n(?=[ \t\f\r\\\n]{24})(?:[ \t\f\r]|\\\n)++")
 _BRACKET_STEPS = bytes.maketrans(b"([{)]}", b"\x01\x01\x01\xff\xff\xff")
 _ALL_BUT_BRACKETS = bytes(byte for byte in range(256) if byte not in b"([{)]}")
 

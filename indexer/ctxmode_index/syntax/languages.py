@@ -12,6 +12,8 @@ class Notation:
     block_comment: tuple[str, str] | None = ("/*", "*/")
     long_quotes: tuple[str, ...] = ()  # those whose strings may run over several lines
     header_end: str = " {"  # what a line needs at its end for a block to follow
+    block_end: str = "}"
+    indentation_matters: bool = False
     block_words: tuple[str, str] | None = None  # patterns for words that open and close a block
     has_preprocessor: bool = False  # so finished code is full of harmless parse errors
 
@@ -58,7 +60,14 @@ LANGUAGES = (
         grammar="tree_sitter_python:language",
         queries="python",
         blocks="block",
-        notation=Notation("#", None, long_quotes=('"""', "'''"), header_end=":"),
+        notation=Notation(
+            "#",
+            None,
+            long_quotes=('"""', "'''"),
+            header_end=":",
+            block_end="",
+            indentation_matters=True,
+        ),
     ),
     Language(
         "javascript",
@@ -152,6 +161,7 @@ LANGUAGES = (
             ("=begin", "=end"),
             long_quotes=('"', "'"),
             header_end="",
+            block_end=" end",
             block_words=(
                 r"(?:^|=) *(?:def|class|module|if|unless|while|until|case|begin)\b|\bdo\b",
                 r"(?<![.:])\bend\b",
@@ -189,7 +199,7 @@ LANGUAGES = (
         grammar="tree_sitter_scala:language",
         queries="scala",
         blocks="block indented_block case_block indented_cases",
-        notation=Notation(long_quotes=('"""',)),
+        notation=Notation(long_quotes=('"""',), indentation_matters=True),
     ),
     Language(
         "lua",
@@ -202,6 +212,7 @@ LANGUAGES = (
             "--",
             ("--[[", "]]"),
             header_end="",
+            block_end=" end",
             block_words=(r"\b(?:function|if|do)\b", r"\bend\b"),
         ),
     ),
@@ -217,6 +228,7 @@ LANGUAGES = (
             None,
             long_quotes=('"', "'"),
             header_end="; then",
+            block_end="; fi",
             block_words=(r"(?:^|;) *(?:if|for|while|until|case)\b", r"\b(?:fi|done|esac)\b"),
         ),
     ),

@@ -12,6 +12,7 @@ from ctxmode_index.syntax.languages import MARKDOWN, Language
 from ctxmode_index.syntax.markdown import sections_of
 from ctxmode_index.syntax.outline import Outline, Symbol
 from ctxmode_index.syntax.preambles import Preambles
+from ctxmode_index.syntax.repair import repaired_reading
 from ctxmode_index.syntax.statements import statements_of
 from ctxmode_index.syntax.symbols import symbols_of
 
@@ -32,13 +33,12 @@ def outline_of(text: str, language: Language, *, seconds: float) -> Outline:
         return windows_outline(text)
 
     grammar = Grammar(language, seconds)
-    tree = grammar.parse(source)
-    rows = source.split(b"\n")
-    captures = Captures(grammar.matches(tree))
-    preambles = Preambles(rows, captures.comments, captures.decorators)
-    symbols, nodes = symbols_of(captures, preambles, source, rows)
+    reading = repaired_reading(source, grammar, language.notation)
+    captures = Captures(grammar.matches(reading.tree))
+    preambles = Preambles(reading.lines, captures.comments, captures.decorators)
+    symbols, nodes = symbols_of(captures, preambles, reading.source)
     blocks = frozenset(language.blocks.split())
-    statements = statements_of(symbols, nodes, blocks, preambles, rows)
+    statements = statements_of(symbols, nodes, blocks, preambles)
     chunks = chunks_of(text.split("\n"), symbols, statements)
     return Outline(symbols, chunks, _imports(captures.imports, symbols, nodes), statements)
 

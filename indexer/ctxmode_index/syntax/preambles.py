@@ -9,6 +9,7 @@ from ctxmode_index.syntax.outline import NONE
 
 # Markup alone, such as <summary> or the r of r""", is not yet the first words.
 _WORDS = re.compile(rb"""(?:\w{1,2}(?=["'])|</?\w+>|[^\w\x80-\xff])*+.""")
+_VISIBLE = re.compile(rb"\S")
 
 
 class Preambles:
@@ -20,7 +21,7 @@ class Preambles:
         self._comment_rows: set[int] = set()
         for comment in comments:
             row, column = comment.start_point
-            if not lines[row][:column].strip():
+            if self.starts_row(row, column):
                 self._comment_rows.update(range(row, stop_row(comment)))
 
         # Several may share a row, so follow each run of them from a row's start to a row's end.
@@ -31,14 +32,18 @@ class Preambles:
                 continue
             if row != reached_row:
                 run_start, reached_column = row, 0
-            if lines[row][reached_column:column].strip():
+            if _VISIBLE.search(lines[row], reached_column, column):
                 continue
             reached_row, reached_column = node.end_point
             if not reached_column:
                 self._rows.update(range(run_start, reached_row))
                 run_start = reached_row
-            elif not lines[reached_row][reached_column:].strip():
+            elif not _VISIBLE.search(lines[reached_row], reached_column):
                 self._rows.update(range(run_start, reached_row + 1))
+
+    def starts_row(self, row: int, column: int) -> bool:
+        """Whether only indentation precedes a place. It copies nothing, as a row may be huge."""
+        return not _VISIBLE.search(self._lines[row], 0, column)
 
     def start_above(self, row: int) -> int:
         """The first row of the preamble that touches `row` from above; `row` if there is none."""
@@ -58,6 +63,23 @@ class Preambles:
             row -= 1
         return row
 
+    def stop_of(self, node: Node, head: int, first: int) -> int:
+        """Where a definition ends, but not before `first`.
+
+        A block that ends by a dedent can take in blank rows and the next definition's preamble.
+        """
+        row, column = node.end_point
+        stop = row if self.starts_row(row, column) else row + 1
+        if stop > row and row not in self._rows:
+            return max(stop, first)
+        margin = len(self._lines[head]) - len(self._lines[head].lstrip())
+        while stop > first and self._is_without_code(stop - 1):
+            line = self._lines[stop - 1]
+            if line[: margin + 1].isspace() and not line.isspace():
+                break  # a comment that is indented as part of the block
+            stop -= 1
+        return max(stop, first)
+
     def first_comment_words(self, start: int, stop: int) -> int:
         for row in range(start, stop):
             if row in self._comment_rows and _WORDS.match(self._lines[row]):
@@ -72,4 +94,4 @@ class Preambles:
         return next((row for row in rest if _WORDS.match(self._lines[row])), NONE)
 
     def _is_without_code(self, row: int) -> bool:
-        return row in self._rows or not self._lines[row].strip()
+        return row in self._rows or not _VISIBLE.search(self._lines[row])

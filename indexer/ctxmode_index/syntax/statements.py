@@ -14,7 +14,6 @@ def statements_of(
     nodes: list[Node],
     blocks: frozenset[str],
     preambles: Preambles,
-    lines: list[bytes],
 ) -> list[int]:
     """The rows at which the statements of long functions start, with their comments."""
     pending: list[Node] = []
@@ -31,7 +30,7 @@ def statements_of(
         is_block = node.type in blocks
         for child in node.named_children:
             row, column = child.start_point
-            if is_block and not child.is_extra and not lines[row][:column].strip():
+            if is_block and not child.is_extra and preambles.starts_row(row, column):
                 rows.add(preambles.start_above(row))
             if child.end_point[0] - row >= LONG_STATEMENT_ROWS or child.type in blocks:
                 pending.append(child)

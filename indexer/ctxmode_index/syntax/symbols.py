@@ -5,8 +5,7 @@ import re
 from tree_sitter import Node
 
 from ctxmode_index.syntax.captures import Captures, Definition
-from ctxmode_index.syntax.grammar import stop_row
-from ctxmode_index.syntax.outline import FUNCTION_KINDS, NONE, Kind, Symbol
+from ctxmode_index.syntax.outline import NONE, Kind, Symbol
 from ctxmode_index.syntax.preambles import Preambles
 
 TYPE_KINDS: frozenset[Kind] = frozenset(
@@ -14,6 +13,7 @@ TYPE_KINDS: frozenset[Kind] = frozenset(
 )
 VALUE_KINDS: frozenset[Kind] = frozenset({"variable", "field"})
 MAX_NAME_LENGTH = 200
+MAX_ALIAS_ROWS = 6  # a type alias up to this long is all signature
 
 _AS_MEMBER: dict[Kind, Kind] = {"function": "method", "variable": "field"}
 _TYPE_ARGUMENTS = re.compile(r"(?<=\w)\s*(?:<[^<>]*>|\[[^\[\]]+\])")
@@ -22,7 +22,7 @@ _POINTER_MARKS = re.compile(r"^[*&(]+\s*(?:'\w+\s+)?(?:mut\s+)?(?=\w)")
 
 
 def symbols_of(
-    captures: Captures, preambles: Preambles, source: bytes, lines: list[bytes]
+    captures: Captures, preambles: Preambles, source: bytes
 ) -> tuple[list[Symbol], list[Node]]:
     """The symbols in source order, and the node of each."""
     symbols: list[Symbol] = []
@@ -30,16 +30,16 @@ def symbols_of(
     enclosing: list[tuple[int, int, int]] = []  # each one's start byte, end byte and index
 
     for definition in captures.definitions:
-        start_byte, negated_end_byte, _, _, kind, node, name_node, _ = definition
-        end_byte = -negated_end_byte
+        kind, node = definition.kind, definition.node
+        start_byte, end_byte = definition.start_byte, -definition.negated_end_byte
         # Names declared together, as in `int x, y;`, share a node without enclosing each other.
         while enclosing and (
             enclosing[-1][1] < end_byte or enclosing[-1][:2] == (start_byte, end_byte)
         ):
             enclosing.pop()
 
-        name, qualified_name = _names(definition, source)
-        parent, first_row = NONE, 0
+        body_node = _body_of(definition)
+        parent, prefix = NONE, ""
         if enclosing:
             parent = enclosing[-1][2]
             owner = symbols[parent]
@@ -47,38 +47,49 @@ def symbols_of(
                 kind = _AS_MEMBER.get(kind, kind)
             elif kind in VALUE_KINDS and owner.kind != "module":
                 continue
-            qualified_name = f"{owner.qualified_name}.{qualified_name}"
-            first_row = owner.head
+            elif kind == "function" and owner.is_function and not body_node:
+                continue  # C++ writes a local, `Lock lock(mutex);`, like a prototype
+            if definition.name.start_point[0] < owner.head:
+                continue  # part of a decorator's arguments
+            prefix = f"{owner.qualified_name}."
 
-        name_row = name_node.start_point[0]
-        outermost = captures.wrappers.get(start_byte, node)
-        head = max(preambles.code_from(outermost.start_point[0], name_row), first_row)
-        stop = max(stop_row(node), name_row + 1)
+        name, path = _names(definition, source)
         # What stands above a row belongs to the first symbol on it.
-        shares_row = bool(symbols) and symbols[-1].head >= head
-        start = head if shares_row else min(outermost.start_point[0], head)
-        if not shares_row:
-            start = max(preambles.start_above(start), first_row)
-
-        doc = NONE
-        if body_node := _body_of(definition):
-            body, column = body_node.start_point
-            if lines[body][:column].strip():
-                body += 1
-            else:
-                body = preambles.code_stop_above(body, head + 1)
-            if docstring := captures.docstrings.get(body_node.start_byte):
-                doc = preambles.first_words(docstring)
-        else:
-            body = stop if kind in FUNCTION_KINDS else name_row + 1
-        if doc == NONE and start < head:
-            doc = preambles.first_comment_words(start, head)
-        body = min(max(body, head + 1), stop)
-
+        taken_row = symbols[-1].head if symbols else NONE
+        rows = _rows(definition, body_node, captures, preambles, taken_row)
         enclosing.append((start_byte, end_byte, len(symbols)))
-        symbols.append(Symbol(name, qualified_name, kind, parent, start, head, body, stop, doc))
+        symbols.append(Symbol(name, prefix + path, kind, parent, *rows))
         nodes.append(node)
     return symbols, nodes
+
+
+def _rows(
+    definition: Definition,
+    body_node: Node | None,
+    captures: Captures,
+    preambles: Preambles,
+    taken_row: int,
+) -> tuple[int, int, int, int, int]:
+    """A symbol's start, head, body, stop and doc. It starts no higher than `taken_row`."""
+    name_row = definition.name.start_point[0]
+    first_row = captures.wrappers.get(definition.start_byte, definition.node).start_point[0]
+    head = preambles.code_from(max(first_row, taken_row), name_row)
+    start = max(preambles.start_above(first_row), taken_row)
+    stop = preambles.stop_of(definition.node, head, max(head, name_row) + 1)
+
+    doc = NONE
+    if body_node:
+        body, column = body_node.start_point
+        starts_row = preambles.starts_row(body, column)
+        body = preambles.code_stop_above(body, head + 1) if starts_row else body + 1
+        if docstring := captures.docstrings.get(body_node.start_byte):
+            doc = preambles.first_words(docstring)
+    else:
+        is_long_alias = definition.kind == "type" and stop - head > MAX_ALIAS_ROWS
+        body = name_row + 1 if definition.kind in VALUE_KINDS or is_long_alias else stop
+    if doc == NONE and start < head:
+        doc = preambles.first_comment_words(start, head)
+    return start, head, min(max(body, head + 1), stop), stop, doc
 
 
 def _body_of(definition: Definition) -> Node | None:
@@ -95,7 +106,7 @@ def _names(definition: Definition, source: bytes) -> tuple[str, str]:
         return name, name
     if owners := definition.parts.get("owner"):
         path = [*_path(_text(owners[0], source)), *_path(name)]
-    elif name.isidentifier():
+    elif name.isidentifier() or name.startswith("["):  # computed, as in [Symbol.iterator]
         return name, name
     else:
         path = _path(name)

@@ -12,6 +12,12 @@
     (_ (function_declarator declarator: (identifier) @name))
     (pointer_declarator (_ (function_declarator declarator: (identifier) @name)))
   ]) @function
+; A prototype with macros that the grammar cannot place.
+(ERROR
+  [
+    (function_declarator declarator: (identifier) @name)
+    (pointer_declarator (function_declarator declarator: (identifier) @name))
+  ] @function)
 (preproc_function_def name: (_) @name parameters: (_) @body) @macro
 (preproc_def name: (_) @name @body value: (_)) @macro
 
@@ -48,7 +54,9 @@
     (_ declarator: (identifier) @name)
     (_ declarator: (_ declarator: (identifier) @name))
     (init_declarator declarator: (_ declarator: (_ declarator: (identifier) @name)))
-  ]) @variable
+  ]
+  ; Such a name is a compiler's attribute, misread.
+  (#not-match? @name "^__")) @variable
 
 (comment) @comment
 (preproc_include) @import

@@ -19,6 +19,8 @@
   ]) @function
 
 (class_specifier name: (_) @name body: (_)) @class
+; `class EXPORTED Cart {` reads as a function.
+(function_definition type: (class_specifier !body) declarator: (identifier) @name) @class
 (namespace_definition name: (_) @name) @module
 (alias_declaration name: (_) @name) @type
 (concept_definition name: (_) @name) @type

@@ -7,7 +7,8 @@
 (internal_module name: (_) @name) @module
 (module name: [(identifier) @name (nested_identifier) @name (string) @title]) @module
 
-(class_body [(method_signature name: (_) @name) (abstract_method_signature name: (_) @name)] @method)
+(class_body
+  [(method_signature name: (_) @name) (abstract_method_signature name: (_) @name)] @method)
 (public_field_definition
   name: (_) @name
   value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @method

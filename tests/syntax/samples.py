@@ -1,0 +1,63 @@
+"""The fixture of each language, and the promises that every outline keeps."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ctxmode_index.syntax.chunks import MAX_CHARACTERS, MAX_ROWS
+from ctxmode_index.syntax.languages import Language, language_of
+from ctxmode_index.syntax.outline import NONE
+from ctxmode_index.syntax.parse import outline_of
+
+FOLDER = Path(__file__).parents[2] / "fixtures" / "languages"
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    text: str
+    language: Language
+
+    def __str__(self):
+        return self.language.name
+
+
+SAMPLES = [
+    Sample(path, path.read_text(encoding="utf-8"), language_of(path.name, ""))
+    for path in sorted(FOLDER.glob("*.*"))
+    if path.suffix != ".outline"
+]
+CODE_SAMPLES = [sample for sample in SAMPLES if sample.language.is_code]
+
+
+def checked_outline(text, language):
+    outline = outline_of(text, language, seconds=60)
+    lines = text.split("\n")
+    rows = len(lines) if lines[-1] else len(lines) - 1
+
+    reached = 0
+    for chunk in outline.chunks:
+        assert reached == chunk.start < chunk.stop <= chunk.start + MAX_ROWS
+        characters = sum(map(len, lines[chunk.start : chunk.stop]))
+        assert characters <= MAX_CHARACTERS or chunk.stop == chunk.start + 1
+        assert NONE <= chunk.symbol < len(outline.symbols)
+        reached = chunk.stop
+    assert reached == rows
+
+    for index, symbol in enumerate(outline.symbols):
+        assert 0 <= symbol.start <= symbol.head < symbol.body <= symbol.stop <= rows
+        assert symbol.name
+        assert symbol.qualified_name.endswith(symbol.name)
+        assert symbol.doc == NONE or symbol.start <= symbol.doc < symbol.stop
+        assert NONE <= symbol.parent < index
+        if symbol.parent != NONE:
+            parent = outline.symbols[symbol.parent]
+            assert parent.start <= symbol.start
+            assert symbol.stop <= parent.stop
+            assert symbol.qualified_name.startswith(f"{parent.qualified_name}.")
+    starts = [symbol.start for symbol in outline.symbols]
+    assert starts == sorted(starts)
+
+    assert all(0 <= start < stop <= rows for start, stop in outline.imports)
+    assert outline.statements == sorted(set(outline.statements))
+    assert all(0 <= row < rows for row in outline.statements)
+    return outline

@@ -1,0 +1,50 @@
+import subprocess
+import sys
+
+import pytest
+
+from ctxmode_index.syntax.languages import LANGUAGES, language_named, language_of
+
+
+@pytest.mark.parametrize(
+    ("path", "first_line", "name"),
+    [
+        ("src/cart.py", "", "python"),
+        ("SRC\\CART.PY", "", "python"),
+        ("types.d.ts", "", "typescript"),
+        ("cart.h", "", "cpp"),
+        ("app/Gemfile", "", "ruby"),
+        ("home/.bashrc", "", "bash"),
+        ("README.md", "", "markdown"),
+        ("cart.rb", "#!/bin/sh", "ruby"),
+        ("bin/run", "#!/bin/sh", "bash"),
+        ("bin/run", "#! /usr/bin/python3.11 -u", "python"),
+        ("bin/run", "#!/usr/bin/env -S DEBUG=1 node --inspect", "javascript"),
+        ("bin/run", "#!/usr/bin/env perl", "text"),
+        ("v1.py/notes", "", "text"),
+        ("", "", "text"),
+    ],
+)
+def test_a_file_has_a_language(path, first_line, name):
+    assert language_of(path, first_line).name == name
+
+
+@pytest.mark.parametrize(
+    ("identifier", "name"),
+    [("typescriptreact", "tsx"), ("shellscript", "bash"), ("CSharp", "csharp"), ("cobol", "text")],
+)
+def test_an_editor_names_a_language(identifier, name):
+    assert language_named(identifier).name == name
+
+
+def test_no_two_rows_claim_the_same_file_or_name():
+    files = [file for row in LANGUAGES for file in row.files.split()]
+    names = [name for row in LANGUAGES for name in (row.name, *row.aliases.split())]
+    assert len(files) == len(set(files))
+    assert len(names) == len(set(names))
+
+
+def test_grammars_load_only_when_used():
+    program = "import sys, ctxmode_index.syntax.parse; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert [module for module in modules if module.startswith("tree_sitter_")] == []
