@@ -1,1 +1,1 @@
-"""The files on disk and in git: which may be read, and what changed in them when."""
+"""The files on disk and in git: which there are, which may be read, and hints of change."""

@@ -1,0 +1,1 @@
+"""What changed in each file and when, function by function."""

@@ -1,0 +1,124 @@
+"""Compares two versions of a file piece by piece.
+
+A piece is a function, or one line outside every function. Matching whole functions by their text
+means that moving one changes nothing, and that no edit is ever charged to a neighbour, as it can
+be by a line diff that has two equal braces to choose from.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain, compress, count
+from operator import ne
+from typing import NamedTuple
+from zlib import crc32
+
+from ctxmode_index.document import Document
+from ctxmode_index.syntax.outline import Symbol
+
+NEW = -1
+NAME_SHIFT = 32
+
+
+class Piece(NamedTuple):
+    rows: range
+    fingerprint: int  # a hash of its name, then NAME_SHIFT bits that hash its text
+    qualified_name: str
+
+
+class Comparison(NamedTuple):
+    origins: list[int]  # each row's row in the old version, or NEW
+    changed: list[tuple[Piece, list[int]]]  # each with the rows at which it differs
+
+
+def compare(new: Document, old: Document | None) -> Comparison:
+    old_lines = old.lines if old else []
+    prefix, suffix = common_ends(new.lines, old_lines)
+    middle = range(prefix, len(new.lines) - suffix)
+    old_middle = range(prefix, len(old_lines) - suffix)
+    origins = [*range(prefix), *[NEW] * len(middle), *range(old_middle.stop, len(old_lines))]
+
+    old_functions = _functions(old) if old else []
+    twins = _twins(_functions(new), old_functions)
+    for function, twin in twins.items():
+        origins[function.rows.start : function.rows.stop] = twin.rows
+    # Far from the edit, a function without a twin was only parsed differently.
+    edited = [
+        function
+        for function in _functions(new)
+        if function.rows.start < middle.stop
+        and function.rows.stop >= middle.start
+        and function not in twins
+    ]
+    loose = [row for row in _loose_rows(middle, _functions(new)) if new.lines[row].strip()]
+
+    spare: dict[str, deque[int]] = defaultdict(deque)
+    matched = set(twins.values())
+    replaced = (f.rows for f in old_functions if f not in matched)
+    for row in chain(_loose_rows(old_middle, old_functions), *replaced):
+        if row in old_middle:
+            spare[old_lines[row]].append(row)
+    for row in chain(loose, *(function.rows for function in edited)):
+        if origins[row] == NEW and (rows := spare.get(new.lines[row])):
+            origins[row] = rows.popleft()
+
+    changed = [(function, _differing_rows(function.rows, origins)) for function in edited]
+    changed += [(_piece(new, range(r, r + 1)), [r]) for r in loose if origins[r] == NEW]
+    return Comparison(origins, changed)
+
+
+def common_ends(first: Sequence[str], second: Sequence[str]) -> tuple[int, int]:
+    """How many lines are the same at the start, and how many more at the end."""
+
+    def same(these: Iterable[str], those: Iterable[str], most: int) -> int:
+        return min(most, next(compress(count(), map(ne, these, those)), most))
+
+    shorter = min(len(first), len(second))
+    prefix = same(first, second, shorter)
+    return prefix, same(reversed(first), reversed(second), shorter - prefix)
+
+
+@lru_cache(maxsize=8)
+def _functions(document: Document) -> list[Piece]:
+    return [_piece(document, range(f.start, f.stop), f) for f in document.functions()]
+
+
+def _piece(document: Document, rows: range, function: Symbol | None = None) -> Piece:
+    name, qualified_name = (function.name, function.qualified_name) if function else ("", "")
+    text = "\n".join(document.lines[rows.start : rows.stop])
+    return Piece(rows, crc32(name.encode()) << NAME_SHIFT | crc32(text.encode()), qualified_name)
+
+
+def _twins(new: list[Piece], old: list[Piece]) -> dict[Piece, Piece]:
+    """Pairs of functions with the same text: under the same owner if possible, else under any."""
+    by_text: dict[int, list[Piece]] = defaultdict(list)
+    for function in old:
+        by_text[function.fingerprint].append(function)
+    twins = {}
+    for needs_same_name in (True, False):
+        for function in new:
+            for other in by_text.get(function.fingerprint, ()):
+                if other.qualified_name == function.qualified_name or not needs_same_name:
+                    twins[function] = other
+                    by_text[function.fingerprint].remove(other)
+                    break
+        new = [function for function in new if function not in twins]
+    return twins
+
+
+def _loose_rows(rows: range, functions: list[Piece]) -> Iterator[int]:
+    reached = rows.start
+    for function in functions:
+        if function.rows.stop > reached and function.rows.start < rows.stop:
+            yield from range(reached, function.rows.start)
+            reached = function.rows.stop
+    yield from range(reached, rows.stop)
+
+
+def _differing_rows(rows: range, origins: list[int]) -> list[int]:
+    """The new rows; or where lines only went or moved, the rows that now have new neighbours."""
+    return (
+        [row for row in rows if origins[row] == NEW]
+        or [row for row in rows[1:] if origins[row] != origins[row - 1] + 1]
+        or [rows[-1]]
+    )

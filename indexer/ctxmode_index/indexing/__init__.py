@@ -1,0 +1,1 @@
+"""Keeps one workspace folder's index equal to its files."""

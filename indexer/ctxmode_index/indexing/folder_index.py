@@ -1,0 +1,50 @@
+"""What the indexer publishes."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from ctxmode_index.changes.log import ChangeLog
+from ctxmode_index.changes.timeline import Timeline
+from ctxmode_index.document import Document
+from ctxmode_index.search.snapshot import Part, locate
+
+
+@dataclass(frozen=True, eq=False)
+class FolderIndex:
+    """All that a request may know of one folder's saved files. It never changes."""
+
+    parts: tuple[Part, ...] = ()
+    changes: ChangeLog = field(default_factory=ChangeLog)
+    skipped: Mapping[str, str] = field(default_factory=dict)  # each with its reason
+    waiting: Collection[str] = ()  # known to be there, but not yet indexed
+    is_listed: bool = False
+    parsed: int = 0  # files that no cache had, since this process began
+
+    @property
+    def is_complete(self) -> bool:
+        return self.is_listed and not self.waiting
+
+    @property
+    def file_count(self) -> int:
+        return sum(int(part.live.sum()) for part in self.parts)
+
+    @property
+    def chunk_count(self) -> int:
+        return sum(int(part.live_chunks.sum()) for part in self.parts)
+
+    def holds(self, path: str) -> bool:
+        return locate(self.parts, path) is not None
+
+    def digest(self, path: str) -> bytes | None:
+        found = locate(self.parts, path)
+        return found[0].digest(found[1]) if found else None
+
+    def document(self, path: str) -> Document:
+        found = locate(self.parts, path)
+        assert found
+        return found[0].document(found[1])
+
+    def timeline(self, path: str) -> Timeline | None:
+        digest = self.digest(path)
+        return self.changes.timeline(path, digest, partial(self.document, path)) if digest else None

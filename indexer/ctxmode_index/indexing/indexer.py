@@ -1,0 +1,194 @@
+"""Compares a folder with its index, and does the work that makes them equal."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ctxmode_index.changes.draft import Draft
+from ctxmode_index.indexing.folder_index import FolderIndex
+from ctxmode_index.indexing.ingest import (
+    PARSE_SECONDS,
+    FileState,
+    Ingested,
+    Source,
+    content_cache,
+    ingest,
+    ingest_to_disk,
+    read_source,
+    stamp_of,
+)
+from ctxmode_index.indexing.shelf import Shelf
+from ctxmode_index.indexing.tracker import Tracker
+from ctxmode_index.indexing.workers import Workers
+from ctxmode_index.store.change_times import ChangeTimes
+from ctxmode_index.store.locations import Locations
+from ctxmode_index.workspace.gate import LARGEST_CODE
+from ctxmode_index.workspace.listing import Listing, list_files
+
+# Work is counted in bytes, with a charge for each file.
+FILE_OVERHEAD = 2000
+UNKNOWN_SIZE = 8000
+IN_PLACE_BYTES = 500_000  # less work than this is done before a worker would have started
+IN_PLACE_SECONDS = 0.5
+BATCH_BYTES = 1_500_000
+SEGMENTS_WHILE_BUILDING = 48
+
+
+class Indexer:
+    """To be used from one thread, but for `stop`."""
+
+    def __init__(
+        self,
+        root: Path,
+        locations: Locations,
+        times: ChangeTimes,
+        drafts: Mapping[str, Draft],
+        publish: Callable[[FolderIndex], None],
+    ) -> None:
+        self._root = root
+        self._locations = locations
+        self._publish = publish
+        self._shelf = Shelf(str(root), locations.workspace(root))
+        self._tracker = Tracker(times, drafts, content_cache(locations))
+        self._workers = Workers()
+        self._parsed = 0
+        self.listing = Listing()
+
+    def load(self) -> None:
+        """Nothing stored is published before a scan: a file may have been excluded since."""
+        self._shelf.load()
+
+    def scan(self) -> None:
+        """Catch up with all that is on disk and in git."""
+        self.listing = list_files(self._root)
+        self._shelf.remove(self._shelf.states.keys() - self.listing.files.keys())
+        self.refresh(self.listing.files)
+
+    def refresh(self, paths: Iterable[str]) -> None:
+        """Catch up with files that are in the listing."""
+        stale = self._stale(paths)
+        try:
+            if sum(stale.values()) > IN_PLACE_BYTES or not self._ingest_in_place(stale):
+                self._ingest_in_workers(stale)
+            self._shelf.merge_due(self._workers)
+        finally:
+            self._workers.release()
+        self._announce(waiting=())
+
+    def save(self) -> None:
+        self._shelf.save()
+
+    def stop(self) -> None:
+        self._workers.stop()
+
+    def _stale(self, paths: Iterable[str]) -> dict[str, int]:
+        """The files to ingest, each with its size. They, and those that are gone, are masked."""
+        stale, gone, restamped = {}, [], {}
+        states, root = self._shelf.states, f"{self._root}/"
+        for path in paths:
+            known = states.get(path)
+            try:
+                status = os.lstat(root + path)
+            except OSError:
+                tracked = self.listing.files[path]
+                if not tracked.is_sparse:
+                    gone.append(path)
+                elif not known or tracked.staged not in known.blobs:
+                    stale[path] = UNKNOWN_SIZE
+                continue
+            if known and known.stamp == stamp_of(status):
+                continue
+            if known and (same := self._if_unchanged(path, known)):
+                restamped[path] = same
+            else:
+                stale[path] = min(status.st_size, LARGEST_CODE) + FILE_OVERHEAD
+        self._shelf.remove([*gone, *stale])
+        self._shelf.restamp(restamped)
+        return stale
+
+    def _if_unchanged(self, path: str, known: FileState) -> FileState | None:
+        try:
+            state, _ = read_source(self._root, Source(path, self._hash_name(path)))
+        except FileNotFoundError:
+            return None
+        is_same = state.blobs and state.blobs == known.blobs
+        return replace(known, stamp=state.stamp) if is_same else None
+
+    def _ingest_in_place(self, paths: Collection[str]) -> bool:
+        try:
+            ingested = ingest(self._root, self._locations, self._sources(paths), IN_PLACE_SECONDS)
+        except TimeoutError:
+            return False
+        self._shelf.add_to_delta(ingested)
+        self._parsed += ingested.parsed
+        return True
+
+    def _ingest_in_workers(self, sizes: dict[str, int]) -> None:
+        waiting = set(sizes)
+        self._announce(waiting)
+        work = partial(ingest_to_disk, self._root, self._locations, seconds=PARSE_SECONDS)
+        for sources, result in self._workers.run(work, map(self._sources, _batches(sizes))):
+            for ingested in [result] if result else self._around_the_crash(sources):
+                self._shelf.add(ingested)
+                self._parsed += ingested.parsed
+            waiting.difference_update(source.path for source in sources)
+            if waiting:
+                self._shelf.merge_due(self._workers, SEGMENTS_WHILE_BUILDING)
+                self._announce(waiting)
+        self._shelf.merge_due(self._workers)
+        self._shelf.save()
+
+    def _around_the_crash(self, sources: list[Source]) -> Iterator[Ingested]:
+        """Halve the batch down to the file that crashes its grammar, which loses its symbols."""
+        work = partial(ingest_to_disk, self._root, self._locations)
+        if len(sources) == 1:
+            given_up = FileState(None, 0, (), skipped="it crashes the indexer")
+            result = self._workers.run_alone(partial(work, seconds=0), sources)
+            yield result or Ingested({sources[0].path: given_up})
+            return
+        for half in (sources[: len(sources) // 2], sources[len(sources) // 2 :]):
+            result = self._workers.run_alone(partial(work, seconds=PARSE_SECONDS), half)
+            yield from [result] if result else self._around_the_crash(half)
+
+    def _sources(self, paths: Collection[str]) -> list[Source]:
+        tracked = self.listing.files
+        in_git = {
+            path: blob
+            for path in paths
+            if tracked[path].is_sparse and not os.path.lexists(self._root / path)
+            if (blob := tracked[path].staged)
+        }
+        blobs = self.listing.read_blobs(in_git.items())
+        return [Source(p, self._hash_name(p), blobs.get(in_git.get(p, ""))) for p in paths]
+
+    def _hash_name(self, path: str) -> str:
+        checkout = self.listing.checkout_of(path)
+        return checkout.repository.hash_name if checkout else "sha1"
+
+    def _announce(self, waiting: Collection[str]) -> None:
+        skipped = {path: s.skipped for path, s in self._shelf.states.items() if s.skipped}
+        self._publish(
+            FolderIndex(
+                parts=tuple(self._shelf.parts),
+                changes=self._tracker.update(self.listing, self._shelf),
+                skipped=self.listing.excluded | skipped,
+                waiting=frozenset(waiting),
+                is_listed=True,
+                parsed=self._parsed,
+            )
+        )
+
+
+def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
+    batch, total = [], 0
+    for path, size in sizes.items():
+        batch.append(path)
+        total += size
+        if total >= BATCH_BYTES:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,171 @@
+"""The work that turns files into a segment. It runs in a worker, or in place when it is small."""
+
+import hashlib
+import logging
+import os
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct, msgpack
+from msgspec.structs import replace
+
+from ctxmode_index.search.analysis import Analysis, analyse, digest_of
+from ctxmode_index.search.segment import Entry, Segment, build_segment, merge_segments
+from ctxmode_index.search.snapshot import Mask
+from ctxmode_index.store.files import map_checked, write_whole
+from ctxmode_index.store.locations import Locations
+from ctxmode_index.store.table import Table
+from ctxmode_index.syntax.languages import Language
+from ctxmode_index.syntax.parse import outline_of, windows_outline
+from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
+
+log = logging.getLogger(__name__)
+
+CACHE_BYTES = 2 << 30
+SETTLED_NANOSECONDS = 2_000_000_000  # a younger mtime may be shared with a write still to come
+PARSE_SECONDS = 10.0
+
+Stamp = tuple[int, int, int, int]
+Stored = Path | bytes  # a segment in its file, or in memory
+
+
+class FileState(Struct, array_like=True, frozen=True, gc=False):
+    """What is known of the version of a file that was last read."""
+
+    stamp: Stamp | None  # while it holds, the file need not be read again
+    modified: int  # milliseconds since the epoch
+    blobs: tuple[str, ...]  # the ids that git could have for it
+    digest: bytes = b""
+    skipped: str | None = None
+
+
+class Source(NamedTuple):
+    path: str
+    hash_name: str
+    content: bytes | None = None  # from git's objects, for a file that is not checked out
+
+
+@dataclass
+class Ingested:
+    states: dict[str, FileState] = field(default_factory=dict)
+    segment: Stored | None = None
+    parsed: int = 0  # files that the cache did not have
+
+
+class Analysed(NamedTuple):
+    entries: list[Entry]
+    parsed: int
+
+
+def content_cache(locations: Locations) -> Table:
+    return Table(locations.cache / "content.sqlite3", most_bytes=CACHE_BYTES)
+
+
+def ingest(root: Path, locations: Locations, sources: list[Source], seconds: float) -> Ingested:
+    """Read and analyse the files, leaving their segment in memory."""
+    result, texts = Ingested(), []
+    for source in sources:
+        try:
+            state, content = read_source(root, source)
+        except FileNotFoundError:
+            continue
+        if not state.skipped:
+            try:
+                texts.append((source.path, *admit_bytes(source.path, content)))
+            except ExcludedError as reason:
+                state = replace(state, skipped=str(reason))
+        result.states[source.path] = state
+    entries, result.parsed = analyse_texts(texts, content_cache(locations), seconds)
+    for entry in entries:
+        result.states[entry.path] = replace(result.states[entry.path], digest=entry.digest)
+    result.segment = build_segment(entries) if entries else None
+    return result
+
+
+def ingest_to_disk(
+    root: Path, locations: Locations, sources: list[Source], seconds: float
+) -> Ingested:
+    result = ingest(root, locations, sources, seconds)
+    if isinstance(result.segment, bytes):
+        result.segment = store_segment(locations.workspace(root), result.segment)
+    return result
+
+
+def merge_to_disk(folder: Path, sources: Sequence[tuple[Stored, Mask]]) -> Stored:
+    return store_segment(folder, merge_segments([(open_segment(s), live) for s, live in sources]))
+
+
+def read_source(root: Path, source: Source) -> tuple[FileState, bytes]:
+    now, status = time.time_ns(), None
+    if source.content is not None:
+        blobs = blob_ids(source.content, source.hash_name)
+        return FileState(None, now // 10**6, blobs), source.content
+    try:
+        status = os.lstat(f"{root}/{source.path}")  # first, so that a later write breaks the stamp
+        content, skipped = read_file(root, source.path), None
+    except (FileNotFoundError, NotADirectoryError):
+        raise FileNotFoundError(source.path) from None
+    except (ExcludedError, OSError) as reason:
+        content, skipped = b"", getattr(reason, "strerror", None) or str(reason)
+    if status is None:
+        return FileState(None, 0, (), skipped=skipped), b""
+    stamp = stamp_of(status) if abs(now - status.st_mtime_ns) > SETTLED_NANOSECONDS else None
+    blobs = () if skipped else blob_ids(content, source.hash_name)
+    return FileState(stamp, min(now, status.st_mtime_ns) // 10**6, blobs, skipped=skipped), content
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino % 2**63
+
+
+def blob_ids(content: bytes, hash_name: str) -> tuple[str, ...]:
+    """Git may have stored the file as it is, or with its line ends converted."""
+    forms = [content, content.replace(b"\r\n", b"\n")] if b"\r\n" in content else [content]
+    return tuple(hashlib.new(hash_name, b"blob %d\0%b" % (len(f), f)).hexdigest() for f in forms)
+
+
+def analyse_texts(
+    texts: Sequence[tuple[str, str, Language]], cache: Table, seconds: float
+) -> Analysed:
+    """For each path, text and language, an entry; through the cache.
+
+    A deadline that is shorter than PARSE_SECONDS raises TimeoutError, so that the caller can try
+    elsewhere. One of zero, or the full one once it has passed, gives plain windows.
+    """
+    digests = [digest_of(text, language) for _, text, language in texts]
+    known = {k: msgpack.decode(v, type=Analysis) for k, v in cache.get(digests).items()}
+    fresh: dict[bytes, Analysis] = {}
+    entries, parsed = [], 0
+    for (path, text, language), digest in zip(texts, digests, strict=True):
+        parsed += digest not in known
+        if digest not in known and digest not in fresh:
+            try:
+                outline = outline_of(text, language, seconds=seconds) if seconds else None
+            except TimeoutError:
+                if seconds < PARSE_SECONDS:
+                    raise
+                log.warning("%s took too long to parse, and is indexed without symbols", path)
+                outline = None
+            fresh[digest] = analyse(text, language, outline or windows_outline(text))
+        entries.append(Entry(path, language, digest, text, known.get(digest) or fresh[digest]))
+    cache.put({digest: msgpack.encode(analysis) for digest, analysis in fresh.items()})
+    return Analysed(entries, parsed)
+
+
+def store_segment(folder: Path, segment: bytes) -> Stored:
+    """On a disk that is full or read-only, the segment stays in memory."""
+    file = folder / f"{uuid.uuid4().hex}.segment"
+    try:
+        write_whole(file, segment)
+    except OSError as error:
+        log.warning("cannot store the index in %s: %s", folder, error.strerror)
+        return segment
+    return file
+
+
+def open_segment(stored: Stored) -> Segment:
+    return Segment(stored if isinstance(stored, bytes) else map_checked(stored))

@@ -1,0 +1,186 @@
+"""One folder's segments: which version of each file is live, when to merge, and the manifest.
+
+Segment files never change and the manifest is replaced whole, so any number of processes can
+share a folder without locks. Whatever one of them finds missing, it indexes again.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+from ctxmode_index.document import Document
+from ctxmode_index.indexing.ingest import (
+    FileState,
+    Ingested,
+    Stored,
+    merge_to_disk,
+    open_segment,
+    store_segment,
+)
+from ctxmode_index.indexing.workers import Workers
+from ctxmode_index.search.segment import Segment, merge_segments
+from ctxmode_index.search.snapshot import Part, locate
+from ctxmode_index.store.files import map_checked, write_whole
+
+log = logging.getLogger(__name__)
+
+LARGEST_DELTA = 1 << 20  # bytes of text; the delta is copied at every save
+LARGEST_SEGMENT = 64 << 20  # bounds the memory that a merge takes
+TOLERATED_SEGMENTS = 4
+ORPHAN_SECONDS = 3600  # a younger file may be part of another process's build
+
+
+class _Manifest(Struct):
+    segments: list[str]
+    states: dict[bytes, FileState]
+
+
+class Shelf:
+    def __init__(self, folder: str, directory: Path) -> None:
+        self._folder = folder
+        self._directory = directory
+        self._stored: dict[Segment, Stored] = {}
+        self._delta: Segment | None = None  # recent saves, in this process's memory alone
+        self._retired: list[Path] = []
+        self._is_saved = True
+        self.parts: list[Part] = []
+        self.states: dict[str, FileState] = {}
+
+    def load(self) -> None:
+        try:
+            manifest = msgpack.decode(map_checked(self._directory / "manifest"), type=_Manifest)
+            os.utime(self._directory)
+        except OSError:
+            return
+        unplaced = {os.fsdecode(path): state for path, state in manifest.states.items()}
+        for name in manifest.segments:
+            try:
+                segment = open_segment(self._directory / name)
+            except OSError as error:
+                log.warning("part of the index is built again: %s", error)
+                continue
+            live = np.zeros(len(segment.paths), bool)
+            for number, path in enumerate(segment.paths):
+                if path in unplaced and unplaced[path].digest == segment.digest(number):
+                    live[number] = True
+                    self.states[path] = unplaced.pop(path)
+            self._stored[segment] = self._directory / name
+            self.parts.append(Part(self._folder, segment, live))
+        self.states |= {path: state for path, state in unplaced.items() if state.skipped}
+
+    def save(self) -> None:
+        if self._is_saved:
+            return
+        files = [stored for stored in self._stored.values() if isinstance(stored, Path)]
+        states = {os.fsencode(path): state for path, state in self.states.items()}
+        manifest = msgpack.encode(_Manifest([file.name for file in files], states))
+        try:
+            write_whole(self._directory / "manifest", manifest)
+        except OSError as error:
+            log.warning("cannot store the index in %s: %s", self._directory, error.strerror)
+            return
+        self._is_saved = True
+        cutoff = time.time() - ORPHAN_SECONDS
+        for file in self._directory.glob("*.*"):
+            with suppress(OSError):  # Windows keeps a file that is mapped; a later save gets it
+                if file in self._retired or (file not in files and file.stat().st_mtime < cutoff):
+                    file.unlink()
+        self._retired.clear()
+
+    def document(self, path: str) -> Document:
+        found = locate(self.parts, path)
+        assert found
+        return found[0].document(found[1])
+
+    def restamp(self, states: Mapping[str, FileState]) -> None:
+        self.states |= states
+        self._is_saved &= not states
+
+    def remove(self, paths: Collection[str]) -> None:
+        known = [path for path in paths if self.states.pop(path, None)]
+        if known:
+            self._is_saved = False
+            self.parts = [part.without(known) for part in self.parts]
+            self._retire([part for part in self.parts if not part.live.any()])
+
+    def add(self, ingested: Ingested) -> None:
+        self.remove(ingested.states)
+        if ingested.segment:
+            self._shelve(ingested.segment)
+        self.restamp(ingested.states)
+
+    def add_to_delta(self, ingested: Ingested) -> None:
+        self.add(ingested)
+        if not ingested.segment:
+            return
+        recent = [part for part in self.parts[:-1] if part.segment is self._delta] + self.parts[-1:]
+        merged = merge_segments([(part.segment, part.live) for part in recent])
+        self._retire(recent)
+        if sum(map(_size, recent)) > LARGEST_DELTA:
+            self._shelve(store_segment(self._directory, merged))
+        else:
+            self._delta = self._shelve(merged)
+
+    def merge_due(self, workers: Workers, tolerated: int = TOLERATED_SEGMENTS) -> None:
+        """Every segment adds to the cost of every search, and dead rows add to it for nothing."""
+        while group := self._next_merge(tolerated):
+            sources = [(self._source(part.segment), part.live) for part in group]
+            try:
+                merged = workers.run_alone(partial(merge_to_disk, self._directory), sources)
+            except OSError as error:
+                log.warning("cannot merge the index: %s", error)
+                return
+            if not merged:
+                return
+            self._shelve(merged)
+            self._retire(group)
+            self._is_saved = False
+
+    def _next_merge(self, tolerated: int) -> list[Part]:
+        parts = sorted((p for p in self.parts if p.segment is not self._delta), key=_size)
+        small = [part for part in parts if _size(part) < LARGEST_SEGMENT // 2]
+        if len(small) <= tolerated:
+            return [part for part in parts if _is_mostly_dead(part)][:1]
+        group, total = small[:2], sum(map(_size, small[:2]))
+        for part in small[2:]:
+            # A large segment is not written again for the sake of a few small ones.
+            if (
+                _size(part) > max(LARGEST_DELTA * 4, 2 * total)
+                or total + _size(part) > LARGEST_SEGMENT
+            ):
+                break
+            group.append(part)
+            total += _size(part)
+        return group
+
+    def _source(self, segment: Segment) -> Stored:
+        """Another process may have merged the file away, which leaves this one's map valid."""
+        stored = self._stored[segment]
+        return stored if isinstance(stored, Path) and stored.exists() else bytes(segment.buffer)
+
+    def _shelve(self, stored: Stored) -> Segment:
+        segment = open_segment(stored)
+        self._stored[segment] = stored
+        self.parts = [*self.parts, Part.whole(self._folder, segment)]
+        return segment
+
+    def _retire(self, parts: list[Part]) -> None:
+        self.parts = [part for part in self.parts if part not in parts]
+        for part in parts:
+            if isinstance(stored := self._stored.pop(part.segment), Path):
+                self._retired.append(stored)
+
+
+def _size(part: Part) -> int:
+    return part.segment.size(part.live)
+
+
+def _is_mostly_dead(part: Part) -> bool:
+    return part.segment.size(~part.live) > max(LARGEST_DELTA, _size(part))

@@ -1,0 +1,112 @@
+"""Notes each change as it reaches the disk or git, and keeps the change log."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from msgspec import msgpack
+
+from ctxmode_index.changes.compare import NAME_SHIFT, Piece
+from ctxmode_index.changes.draft import Draft
+from ctxmode_index.changes.history import History, read_history
+from ctxmode_index.changes.log import ChangeLog, Uncommitted
+from ctxmode_index.document import Document, split_lines
+from ctxmode_index.indexing.ingest import PARSE_SECONDS, FileState, analyse_texts
+from ctxmode_index.indexing.shelf import Shelf
+from ctxmode_index.store.change_times import ChangeTimes
+from ctxmode_index.store.table import Table
+from ctxmode_index.syntax.outline import Outline
+from ctxmode_index.workspace.gate import ExcludedError, admit_bytes
+from ctxmode_index.workspace.git import Tracked
+from ctxmode_index.workspace.listing import Listing
+
+_Blob = tuple[str, str]  # a path, and the id of one version of it
+
+
+class Tracker:
+    def __init__(self, times: ChangeTimes, drafts: Mapping[str, Draft], cache: Table) -> None:
+        self._times = times
+        self._drafts = drafts
+        self._cache = cache
+        self._versions: dict[str, tuple[FileState, Tracked]] = {}
+        self._old_documents: dict[_Blob, Document | None] = {}
+        self._log = ChangeLog()
+
+    def update(self, listing: Listing, shelf: Shelf) -> ChangeLog:
+        versions = {
+            path: (state, tracked)
+            for path, state in shelf.states.items()
+            if (tracked := listing.files[path]).staged not in state.blobs
+            or tracked.staged != tracked.committed
+            if not state.skipped
+        }
+        moved = [path for path, version in versions.items() if self._versions.get(path) != version]
+        self._times.load(moved)
+        self._read_old_documents(listing, versions)
+        uncommitted = {p: file for p, file in self._log.uncommitted.items() if p in versions}
+        uncommitted |= {path: self._observe(path, *versions[path], shelf) for path in moved}
+        self._versions = versions
+        self._log = ChangeLog(uncommitted, self._histories(listing), self._log.timelines)
+        return self._log
+
+    def _observe(self, path: str, state: FileState, tracked: Tracked, shelf: Shelf) -> Uncommitted:
+        file = Uncommitted(
+            self._old_documents.get((path, tracked.committed or "")),
+            self._old_documents.get((path, tracked.staged or "")),
+            is_modified=tracked.staged not in state.blobs,
+        )
+        known = self._times.of(path)
+        # Times that were taken from these very versions spare a restart from reading the file.
+        version = f"{state.digest.hex()} {tracked.staged} {tracked.committed}"
+        if known.saved_version == version:
+            return replace(file, times=known.saved)
+
+        document, draft = shelf.document(path), self._drafts.get(path)
+        times: dict[int, int] = {}
+
+        def first_seen(piece: Piece) -> int:
+            return times.setdefault(
+                piece.fingerprint,
+                known.unsaved.get(piece.fingerprint)
+                or known.saved.get(piece.fingerprint)
+                or (draft and draft.time_of(piece, document))
+                or state.modified,
+            )
+
+        file.timeline(document, None, first_seen)
+        if times:
+            # A function that is clean again keeps its time, in case a stash brings it back.
+            names = {fingerprint >> NAME_SHIFT for fingerprint in times}
+            times |= {f: time for f, time in known.saved.items() if f >> NAME_SHIFT not in names}
+            self._times.update(path, saved=times, saved_version=version)
+        return replace(file, times=times)
+
+    def _read_old_documents(
+        self, listing: Listing, versions: Mapping[str, tuple[FileState, Tracked]]
+    ) -> None:
+        wanted = {
+            (path, blob)
+            for path, (state, tracked) in versions.items()
+            for blob in (
+                tracked.committed,
+                None if tracked.staged in state.blobs else tracked.staged,
+            )
+            if blob
+        }
+        missing = wanted - self._old_documents.keys()
+        contents = listing.read_blobs(missing)
+        texts = {}
+        for path, blob in missing:
+            if blob in contents:
+                with suppress(ExcludedError):
+                    texts[path, blob] = (path, *admit_bytes(path, contents[blob]))
+        entries, _ = analyse_texts(list(texts.values()), self._cache, PARSE_SECONDS)
+        self._old_documents = {key: self._old_documents.get(key) for key in wanted}
+        for key, entry in zip(texts, entries, strict=True):
+            outline = msgpack.decode(entry.analysis.outline, type=Outline)
+            lines = split_lines(entry.text)
+            self._old_documents[key] = Document(entry.path, entry.language, lines, outline)
+
+    def _histories(self, listing: Listing) -> list[History]:
+        known = {history.checkout: history for history in self._log.histories}
+        return [known.get(each) or read_history(each, self._cache) for each in listing.checkouts]

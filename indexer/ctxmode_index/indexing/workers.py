@@ -1,0 +1,109 @@
+"""Low-priority processes for bulk work, so that it neither slows a request nor ends the server."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeVar
+
+MOST_WORKERS = 8
+_BELOW_NORMAL_PRIORITY = 0x4000
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+class StoppedError(Exception):
+    pass
+
+
+class Workers:
+    """Processes start with the first job, and end at `release`, so an idle server has none."""
+
+    def __init__(self) -> None:
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+        self._size = min(MOST_WORKERS, cores or 1)
+        self._pool: ProcessPoolExecutor | None = None
+        self._stopped: Future[None] = Future()
+
+    def run(
+        self, work: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[Job, Result | None]]:
+        """Each job with its result as they finish, or with None if it ends a process by itself."""
+        remaining = iter(jobs)
+        running: dict[Future[Result], Job] = {}
+        while True:
+            while len(running) < 2 * self._size and (job := next(remaining, None)) is not None:
+                running[self._submit(work, job)] = job
+            if not running:
+                return
+            finished = self._first_finished(running)
+            if isinstance(finished.exception(), BrokenProcessPool):
+                # One crash fails every job under way. Running each alone shows whose it was.
+                self.release()
+                suspects, running = list(running.values()), {}
+                yield from ((suspect, self.run_alone(work, suspect)) for suspect in suspects)
+            else:
+                yield running.pop(finished), finished.result()
+
+    def run_alone(self, work: Callable[[Job], Result], job: Job) -> Result | None:
+        try:
+            return self._first_finished([self._submit(work, job)]).result()
+        except BrokenProcessPool:
+            self.release()
+            return None
+
+    def release(self) -> None:
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._pool = None
+
+    def stop(self) -> None:
+        """From any thread: whoever waits for a job gets StoppedError."""
+        if not self._stopped.done():
+            self._stopped.set_result(None)
+
+    def _submit(self, work: Callable[[Job], Result], job: Job) -> Future[Result]:
+        if self._stopped.done():
+            raise StoppedError
+        if not self._pool:
+            # A spawned Python would otherwise import from its working folder: the user's code.
+            os.environ["PYTHONSAFEPATH"] = "1"
+            spawn = multiprocessing.get_context("spawn")  # FAISS's threads do not survive a fork
+            self._pool = ProcessPoolExecutor(self._size, spawn, initializer=_become_worker)
+        try:
+            return self._pool.submit(work, job)
+        except BrokenProcessPool as error:
+            failed: Future[Result] = Future()
+            failed.set_exception(error)
+            return failed
+
+    def _first_finished(self, futures: Iterable[Future[Result]]) -> Future[Result]:
+        futures = list(futures)
+        awaited: list[Future[Any]] = [*futures, self._stopped]
+        wait(awaited, return_when=FIRST_COMPLETED)
+        if self._stopped.done():
+            raise StoppedError
+        return next(future for future in futures if future.done())
+
+
+def _become_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers for Ctrl-C
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.windll.kernel32
+        kernel.SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL_PRIORITY)  # -1 is this process
+    else:
+        os.nice(10)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,45 @@
+"""All that is derived from a text alone, and so can be cached under its digest."""
+
+from hashlib import sha256
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+from ctxmode_index.document import split_lines
+from ctxmode_index.search.embedder import embed
+from ctxmode_index.syntax.languages import Language
+from ctxmode_index.syntax.outline import NONE, Outline
+from ctxmode_index.syntax.terms import count_terms
+
+DIGEST_BYTES = 16
+
+
+class Analysis(Struct, array_like=True, frozen=True):
+    """Arrays are kept as their bytes, so that a segment is built by joining them."""
+
+    outline: bytes  # an Outline, as MessagePack
+    chunk_count: int
+    term_chunks: bytes  # these three are the columns of a TermCounts
+    terms: bytes
+    term_counts: bytes
+    vectors: bytes
+
+
+def digest_of(text: str, language: Language) -> bytes:
+    return sha256(f"{language.name}\n{text}".encode()).digest()[:DIGEST_BYTES]
+
+
+def analyse(text: str, language: Language, outline: Outline) -> Analysis:
+    lines = split_lines(text)
+    # A chunk from the middle of a symbol is still about that symbol, so it gets its name.
+    titles = {NONE: "", **{n: s.qualified_name for n, s in enumerate(outline.symbols)}}
+    texts = [" ".join([titles[c.symbol], *lines[c.start : c.stop]]) for c in outline.chunks]
+    counts = count_terms(texts, is_code=language.is_code)
+    return Analysis(
+        msgpack.encode(outline),
+        len(texts),
+        counts.texts.tobytes(),
+        counts.terms.tobytes(),
+        counts.counts.tobytes(),
+        np.ascontiguousarray(embed(counts, len(texts))).tobytes(),
+    )

@@ -1,0 +1,42 @@
+"""Checksummed files that appear whole or not at all, and are read by mapping them."""
+
+import mmap
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from zlib import crc32
+
+from ctxmode_index.store.locations import make_private_folder
+
+CHECKSUM_BYTES = 4
+BLOCK_BYTES = 1 << 20
+
+
+class DamagedFileError(OSError):
+    pass
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    make_private_folder(file.parent)
+    descriptor, draft = tempfile.mkstemp(dir=file.parent, suffix=".draft")
+    try:
+        with open(descriptor, "wb") as stream:
+            stream.write(content)
+            stream.write(crc32(content).to_bytes(CHECKSUM_BYTES, "little"))
+        os.replace(draft, file)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+def map_checked(file: Path) -> memoryview:
+    with file.open("rb") as stream:
+        # Reading, unlike touching the map, does not make every page resident.
+        size = os.fstat(stream.fileno()).st_size - CHECKSUM_BYTES
+        checksum = 0
+        for at in range(0, size, BLOCK_BYTES):
+            checksum = crc32(stream.read(min(BLOCK_BYTES, size - at)), checksum)
+        if size <= 0 or stream.read() != checksum.to_bytes(CHECKSUM_BYTES, "little"):
+            raise DamagedFileError(f"{file} is damaged")
+        return memoryview(mmap.mmap(stream.fileno(), size, access=mmap.ACCESS_READ))

@@ -1,0 +1,59 @@
+"""Where things are stored. Nothing goes in the workspace."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import platformdirs
+
+UNUSED_SECONDS = 30 * 24 * 3600
+
+
+@dataclass(frozen=True)
+class Locations:
+    cache: Path  # disposable, and particular to one recipe
+    data: Path  # what cannot be made again
+
+    @classmethod
+    def from_environment(cls) -> "Locations":
+        if home := os.environ.get("CTXMODE_HOME"):
+            cache, data = Path(home).absolute() / "cache", Path(home).absolute() / "data"
+        else:
+            folders = platformdirs.PlatformDirs("ctxmode", appauthor=False)
+            cache, data = folders.user_cache_path, folders.user_data_path
+        return cls(cache / f"index-{recipe()}", data)
+
+    def workspace(self, root: Path) -> Path:
+        """The folder for one workspace folder's segments and manifest."""
+        return self.cache / f"workspace-{sha256(os.fsencode(root)).hexdigest()[:16]}"
+
+    def remove_unused(self) -> None:
+        """Drop the indexes of workspaces and of releases that nobody has opened for a month."""
+        cutoff = time.time() - UNUSED_SECONDS
+        with suppress(OSError):
+            os.utime(self.cache)
+            for folder in [*self.cache.parent.glob("index-*"), *self.cache.glob("workspace-*")]:
+                if folder.stat().st_mtime < cutoff:
+                    shutil.rmtree(folder, ignore_errors=True)
+
+
+@cache
+def recipe() -> str:
+    """A digest of this package's code and data, so that no version number can be forgotten."""
+    package = Path(__file__).parent.parent
+    digest = sha256()
+    for name in sorted(file.as_posix() for file in package.glob("**/*.*")):
+        if name.endswith((".py", ".scm", ".npy")):
+            digest.update(Path(name).read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def make_private_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)

@@ -1,0 +1,61 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.editor import Editor
+from support.repository import Repository
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keeps each test away from the user's own index and git settings."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("CTXMODE_HOME", str(home))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    return home
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repository(tmp_path / "project")
+
+
+@pytest.fixture
+def shop(repo):
+    repo.commit_fixture("shop")
+    return repo
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a server on some folders. A test fails if a server of its own logged a traceback."""
+    editors = []
+
+    def start(*roots, **options):
+        editors.append(Editor(*roots, log=tmp_path / "server.log", **options))
+        return editors[-1]
+
+    yield start
+    for editor in editors:
+        editor.quit()
+        assert "Traceback" not in editor.log
+
+
+@pytest.fixture
+def editor(shop, start):
+    return start(shop.root)

@@ -1,0 +1,1 @@
+"""What the tests share: a git repository to edit, and an editor that speaks LSP."""
