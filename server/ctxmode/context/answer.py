@@ -1,0 +1,49 @@
+"""The result of `context/assemble`, as docs/protocol.md describes it."""
+
+from datetime import UTC, datetime, timedelta
+
+from msgspec import Struct
+
+from ctxmode.context.request import Range, Source
+from ctxmode_index.changes.timeline import State
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999; git takes any number for a date
+
+
+class Item(Struct, frozen=True, rename="camel"):
+    source: Source
+    path: str
+    uri: str
+    range: Range
+    symbol: str | None
+    text: str
+    tokens: int
+    score: float
+    changed_at: str | None
+    change: State | None
+    reason: str
+
+
+class Omission(Struct, frozen=True):
+    path: str
+    symbol: str | None
+    reason: str
+
+
+class IndexState(Struct, frozen=True):
+    complete: bool
+
+
+class Answer(Struct, frozen=True, rename="camel"):
+    text: str
+    tokens: int
+    context_version: int
+    index: IndexState
+    items: list[Item]
+    omitted: list[Omission]
+
+
+def iso_time(milliseconds: int) -> str:
+    moment = _EPOCH + timedelta(milliseconds=min(milliseconds, _LAST_MILLISECOND))
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -1,0 +1,103 @@
+"""The parameters of `context/assemble`, as docs/protocol.md describes them."""
+
+from typing import Annotated, Literal, get_args
+
+from ctxmode.validation import Params, UsageError, mend, validate
+
+DEFAULT_BUDGET = 4000
+LARGEST_BUDGET = 10_000_000
+LONGEST_QUERY = 1_000_000  # characters
+
+Mode = Literal["full", "scoped", "reset"]
+Source = Literal[
+    "cursor", "changed", "open", "definition", "usage", "retrieved", "fact", "summary", "history"
+]
+Format = Literal["markdown", "xml"]
+Order = Literal["changeTime", "relevance"]
+TokenizerName = Literal["o200k_base", "cl100k_base"]
+
+
+def _choices(literal: object) -> str:
+    return f"one of: {', '.join(get_args(literal))}"
+
+
+_Count = Annotated[int, mend("a whole number, counting from zero", ge=0, le=2**31)]
+_Tokens = Annotated[int, mend(f"from 1 to {LARGEST_BUDGET:,} tokens", ge=1, le=LARGEST_BUDGET)]
+_Patterns = Annotated[tuple[str, ...] | None, mend("a list of files, folders or globs")]
+
+
+class Position(Params, frozen=True, order=True):
+    line: _Count
+    character: _Count
+
+
+class Range(Params, frozen=True):
+    start: Annotated[Position, mend("{line, character}")]
+    end: Annotated[Position, mend("{line, character}")]
+
+
+class DocumentId(Params, frozen=True):
+    uri: Annotated[str, mend("the file's URI")]
+
+
+class Scope(Params, frozen=True):
+    working_set: Annotated[bool, mend("true or false")] = False
+    paths: _Patterns = None
+    exclude: _Patterns = None
+    folder: Annotated[str | None, mend("a workspace folder's name or URI")] = None
+    name: Annotated[str | None, mend("the name of a scope in .ctxmode.toml")] = None
+
+
+class Budget(Params, frozen=True):
+    tokens: _Tokens | None = None
+    window: _Tokens | None = None
+    reserve: _Count | None = None
+
+    @property
+    def limit(self) -> int:
+        return self.tokens or (self.window or 0) - (self.reserve or 0)
+
+
+class Request(Params, frozen=True):
+    mode: Annotated[Mode, mend(_choices(Mode))]
+    scope: Annotated[Scope | None, mend('an object such as {"workingSet": true}')] = None
+    text_document: Annotated[DocumentId | None, mend("{uri}")] = None
+    position: Annotated[Position | None, mend("{line, character}")] = None
+    selection: Annotated[Range | None, mend("{start, end}")] = None
+    tabs: Annotated[tuple[DocumentId, ...], mend("a list of {uri}, the last used first")] = ()
+    query: Annotated[str, mend(f"up to {LONGEST_QUERY:,} characters", max_length=LONGEST_QUERY)] = (
+        ""
+    )
+    budget: Annotated[Budget, mend("{tokens} or {window, reserve}")] = Budget(DEFAULT_BUDGET)
+    tokenizer: Annotated[TokenizerName, mend(_choices(TokenizerName))] = "o200k_base"
+    omit: Annotated[frozenset[Source], mend(f"a list, each {_choices(Source)}")] = frozenset()
+    order: Annotated[Order, mend(_choices(Order))] = "changeTime"
+    format: Annotated[Format, mend(_choices(Format))] = "markdown"
+    session_id: Annotated[str, mend("a name", min_length=1, max_length=200)] | None = None
+
+
+def parse_request(params: object) -> Request:
+    if isinstance(params, dict):  # some clients can only leave a field out by making it null
+        known = Request.__struct_encode_fields__
+        params = {k: v for k, v in params.items() if v is not None or k not in known}
+    request = validate(params, Request)
+    _check_budget(request.budget)
+    if request.mode == "scoped" and request.scope is None:
+        raise UsageError('`scope` is required in mode `scoped`. Give, say, {"workingSet": true}.')
+    if request.mode != "scoped" and request.scope is not None:
+        raise UsageError(f"`scope` is refused in mode `{request.mode}`. Drop it, or use `scoped`.")
+    if not request.text_document and (request.position or request.selection):
+        field = "position" if request.position else "selection"
+        raise UsageError(f"`{field}` needs `textDocument`. Give the file that it is in.")
+    if request.selection and request.selection.end < request.selection.start:
+        raise UsageError("`selection` ends before it starts. Swap `start` and `end`.")
+    return request
+
+
+def _check_budget(budget: Budget) -> None:
+    by_window = budget.window is not None and budget.reserve is not None and not budget.tokens
+    by_tokens = budget.tokens and budget.window is None and budget.reserve is None
+    if not (by_window or by_tokens):
+        raise UsageError("`budget` is wrong. Give either {tokens} or {window, reserve}.")
+    if budget.limit < 1:
+        raise UsageError("`budget.reserve` leaves no room. Give less than `budget.window`.")

@@ -1,0 +1,167 @@
+"""Turns a scope into the set of files that a request may read. A doubtful scope is an error."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from pathspec import GitIgnoreSpec
+
+from ctxmode.context.request import Scope
+from ctxmode.context.world import Folder
+from ctxmode.validation import UsageError, one_of
+from ctxmode_index.search.segment import Segment
+from ctxmode_index.search.snapshot import Mask, Part, Place
+
+REMEMBERED_PATTERNS = 64
+_GLOB = re.compile(r"[*?\[]")
+
+
+class Pattern(NamedTuple):
+    text: str
+    is_glob: bool  # if not, it is one file or folder, counted from the top
+    folder: str | None = None  # the one workspace folder that it is about
+
+    def matches(self, place: Place) -> bool:
+        return self.folder in (None, place.folder) and bool(_match(self, [place.path])[0])
+
+    def mask(self, part: Part) -> Mask:
+        if self.folder not in (None, part.folder):
+            return np.zeros_like(part.live)
+        known = _masks.setdefault(part.segment, {})
+        if self not in known:
+            if len(known) >= REMEMBERED_PATTERNS:
+                known.clear()
+            known[self] = _match(self, part.segment.paths)
+        return known[self]
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """A scope with its names looked up. Equal boundaries allow the same things."""
+
+    working_set: bool = False
+    folders: frozenset[str] | None = None
+    includes: frozenset[frozenset[Pattern]] = frozenset()  # a file must match one of each set
+    excludes: frozenset[Pattern] = frozenset()
+
+    def mask(self, part: Part) -> Mask:
+        allowed = np.full(len(part.live), self.folders is None or part.folder in self.folders)
+        for patterns in self.includes:
+            allowed &= np.logical_or.reduce([pattern.mask(part) for pattern in patterns])
+        for pattern in self.excludes:
+            allowed &= ~pattern.mask(part)
+        return allowed
+
+    def check_paths(self, parts: Sequence[Part], unindexed: Sequence[Place]) -> None:
+        """A path that matches nothing is most likely mistyped."""
+        parts = [part for part in parts if self.folders is None or part.folder in self.folders]
+        for pattern in sorted(frozenset[Pattern]().union(*self.includes), key=str):
+            is_indexed = any((pattern.mask(part) & part.live).any() for part in parts)
+            if not is_indexed and not any(map(pattern.matches, unindexed)):
+                raise UsageError(
+                    f"`scope.paths` has `{pattern.text}`, which matches no file that may be read. "
+                    "Give a file, folder or glob, relative to the workspace folder."
+                )
+
+
+def boundary_of(
+    scope: Scope, folders: Sequence[Folder], named: Mapping[str, Mapping[str, Scope]]
+) -> Boundary:
+    """`named` holds each folder's scopes. What is given beside a name narrows that scope."""
+    scopes, roots = [scope], None
+    if scope.folder is not None:
+        folders = [_folder_called(scope.folder, folders)]
+        roots = frozenset({folders[0].root})
+    if scope.name is not None:
+        root = _folder_that_defines(scope.name, folders, named)
+        scopes.append(named[root][scope.name])
+        roots = frozenset({root})
+    for each in scopes:
+        if each.paths == ():
+            raise UsageError(
+                "`scope.paths` is empty. Give a file, folder or glob, or leave it out."
+            )
+        if not (each.working_set or each.paths or each.exclude or each.folder or each.name):
+            raise UsageError(
+                "`scope` sets no limit. Give `workingSet`, `paths`, `exclude`, `folder` or "
+                "`name`, or use mode `full`."
+            )
+    return Boundary(
+        any(each.working_set for each in scopes),
+        roots,
+        frozenset(_patterns(each.paths, "paths", folders) for each in scopes if each.paths),
+        _patterns((text for each in scopes for text in each.exclude or ()), "exclude", folders),
+    )
+
+
+def _folder_called(name: str, folders: Sequence[Folder]) -> Folder:
+    matching = [f for f in folders if name.rstrip("/") in (f.name, f.uri, f.root)]
+    if len(matching) != 1:
+        choices = [f.uri for f in matching] or [f.name for f in folders]
+        raise UsageError(f"`scope.folder` is not one workspace folder. {one_of(name, choices)}")
+    return matching[0]
+
+
+def _folder_that_defines(
+    name: str, folders: Sequence[Folder], named: Mapping[str, Mapping[str, Scope]]
+) -> str:
+    roots = [folder.root for folder in folders if name in named[folder.root]]
+    if len(roots) > 1:
+        raise UsageError(f"Several folders define the `scope.name` `{name}`. Add `scope.folder`.")
+    if not roots:
+        choices = [each for folder in folders for each in named[folder.root]]
+        advice = one_of(name, choices) if choices else f"Add [scopes.{name}] to it."
+        raise UsageError(f"`scope.name` is `{name}`, which .ctxmode.toml does not define. {advice}")
+    return roots[0]
+
+
+def _patterns(texts: Iterable[str], field: str, folders: Sequence[Folder]) -> frozenset[Pattern]:
+    return frozenset(_pattern(text, field, folders) for text in texts)
+
+
+def _pattern(given: str, field: str, folders: Sequence[Folder]) -> Pattern:
+    def refusal(problem: str, advice: str) -> UsageError:
+        return UsageError(f"`scope.{field}` has `{given}`, which {problem}. {advice}")
+
+    text = given.replace(os.sep, "/")
+    if not text.strip() or text.startswith("!"):
+        raise refusal("names no file", "Give a file, folder or glob; leave files out by `exclude`.")
+    roots = {f"{f.root.replace(os.sep, '/').rstrip('/')}/": f.root for f in folders}
+    prefix = max((root for root in roots if f"{text}/".startswith(root)), key=len, default="")
+    path = posixpath.normpath(text[len(prefix) :].lstrip("/") or ".")
+    if path.split("/")[0] in ("..", "~") or (path == "." and os.path.isabs(text) and not prefix):
+        raise refusal("leaves the workspace", "Give a path inside a workspace folder.")
+    # As in .gitignore, a bare name in `exclude` counts at any depth. In `paths` that would widen.
+    is_glob = bool(_GLOB.search(path)) or field == "exclude"
+    if is_glob and text.startswith(("/", "./", *roots)):
+        path = f"/{path}"
+    pattern = Pattern(path, is_glob, roots.get(prefix))
+    try:
+        _match(pattern, [])
+    except (ValueError, re.error):
+        raise refusal("is not a valid glob", "Write it as in .gitignore.") from None
+    return pattern
+
+
+def _match(pattern: Pattern, paths: Sequence[str]) -> Mask:
+    literal = pattern.text.lstrip("/")
+    folder = "" if literal == "." else f"{literal}/"
+    found = np.array([path == literal or path.startswith(folder) for path in paths], bool)
+    # The literal reading always counts too, for names such as app/[id].
+    if pattern.is_glob:
+        found |= np.array(list(map(_glob(pattern.text).match_file, paths)), bool)
+    return found
+
+
+@lru_cache(REMEMBERED_PATTERNS)
+def _glob(text: str) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines([text])
+
+
+_masks: WeakKeyDictionary[Segment, dict[Pattern, Mask]] = WeakKeyDictionary()

@@ -1,0 +1,75 @@
+"""Recently changed functions, worth more the newer they are."""
+
+from collections.abc import Collection, Iterator, Mapping
+
+from ctxmode.context.candidate import Candidate, Form, signature_rows
+from ctxmode.context.view import View
+from ctxmode_index.changes.timeline import Edit, State
+from ctxmode_index.document import Document
+
+GUARANTEED_EDITS = 3
+GUARANTEE = 0.1
+UNCOMMITTED_WORTH = 0.5
+COMMITTED_WORTH = 0.1
+HALF_WORTH_RANK = 5
+LONGEST_WHOLE = 80  # lines; of a longer function only the changed parts are offered
+CONTEXT_LINES = 3
+FIRST_LINES = 6
+SIGNATURE_SHARE, FIRST_LINES_SHARE, TOUCHED_SHARE = 0.4, 0.6, 0.85
+
+REASONS: dict[State, str] = {
+    "unsaved": "edited and not yet saved",
+    "modified": "changed and not yet staged",
+    "staged": "changed and staged",
+    "committed": "changed in a recent commit",
+}
+
+
+def recent_edits(
+    view: View, withheld: Mapping[int, Collection[int]], most: int, *, committed: bool
+) -> Iterator[Candidate]:
+    uncommitted = [each for each in view.edits if each.edit.change.state != "committed"]
+    older = [each for each in view.edits if each.edit.change.state == "committed" and committed]
+    unseen = (
+        (file, edit)
+        for file, _, edit in [*uncommitted, *older]
+        if any(row not in withheld.get(file, ()) for row in edit.touched)
+    )
+    for rank, (file, edit) in zip(range(most), unseen, strict=False):
+        is_committed = edit.change.state == "committed"
+        worth = COMMITTED_WORTH if is_committed else UNCOMMITTED_WORTH
+        worth *= HALF_WORTH_RANK / (HALF_WORTH_RANK + rank)
+        document = view.snapshot.document(file)
+        yield Candidate(
+            source="changed",
+            file=file,
+            document=document,
+            focus=edit.rows,
+            symbol=edit.symbol,
+            forms=[Form(rows, worth * share) for rows, share in _forms(document, edit)],
+            score=worth,
+            reason=REASONS[edit.change.state],
+            guarantee=GUARANTEE if rank < GUARANTEED_EDITS and not is_committed else 0,
+        )
+
+
+def _forms(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]:
+    symbol = edit.symbol
+    signature = signature_rows([symbol] if symbol else [])
+    bounds = edit.rows
+    if not document.language.is_code:
+        bounds = range(len(document.lines))  # a line of prose or settings says little alone
+    elif symbol and symbol.kind != "module" and symbol.stop - symbol.start <= FIRST_LINES:
+        bounds = range(symbol.start, symbol.stop)
+    near = {
+        row
+        for touched in edit.touched[:LONGEST_WHOLE]
+        for row in range(touched - CONTEXT_LINES, touched + CONTEXT_LINES + 1)
+        if row in bounds
+    }
+    if signature and symbol and symbol.is_function:
+        yield signature, SIGNATURE_SHARE
+    yield sorted({*signature, *edit.touched[:FIRST_LINES]}), FIRST_LINES_SHARE
+    yield sorted({*signature, *near}), TOUCHED_SHARE
+    if len(edit.rows) <= LONGEST_WHOLE:
+        yield sorted({*signature, *near, *edit.rows}), 1.0

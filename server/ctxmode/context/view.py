@@ -1,0 +1,68 @@
+"""The part of the world that a scope allows. Sources are handed this, and nothing wider."""
+
+from collections.abc import Iterator
+from functools import cached_property, partial
+from heapq import merge
+from itertools import chain
+from typing import NamedTuple
+
+from ctxmode.context.scope import Boundary
+from ctxmode.context.world import World
+from ctxmode_index.changes.log import Recency
+from ctxmode_index.changes.timeline import Edit, Timeline
+from ctxmode_index.search.snapshot import Place, Snapshot
+
+MOST_CHANGED_FILES = 200
+
+
+class FileEdit(NamedTuple):
+    file: int
+    place: Place
+    edit: Edit
+
+
+class View:
+    def __init__(self, world: World, boundary: Boundary) -> None:
+        self._changes = world.changes
+        self._unsaved = world.unsaved
+        self._timelines: dict[int, Timeline] = {}
+        self.snapshot = Snapshot(part.within(boundary.mask(part)) for part in world.parts)
+        found = map(self.snapshot.find, world.open_files)
+        self.open_files = [file for file in found if file is not None]
+        # A cursor outside the scope has no file here, and so can only steer.
+        self.cursor_file = self.snapshot.find(world.cursor.place) if world.cursor else None
+
+    def timeline(self, file: int) -> Timeline:
+        if file not in self._timelines:
+            place = self.snapshot.place(file)
+            self._timelines[file] = self._unsaved.get(place) or self._changes[
+                place.folder
+            ].timeline(
+                place.path, self.snapshot.digest(file), partial(self.snapshot.document, file)
+            )
+        return self._timelines[file]
+
+    @cached_property
+    def edits(self) -> list[FileEdit]:
+        """The recent edits, the newest first."""
+        edits = [
+            FileEdit(file, place, edit)
+            for place, file in self._changed_files().items()
+            for edit in self.timeline(file).edits
+        ]
+        edits.sort(key=lambda each: (each.place, each.edit.rows.start))
+        edits.sort(key=lambda each: each.edit.change.when, reverse=True)
+        return edits
+
+    def _changed_files(self) -> dict[Place, int]:
+        def newest_first(folder: str) -> Iterator[tuple[Recency, Place]]:
+            return ((key, Place(folder, path)) for key, path in self._changes[folder].recent_paths)
+
+        saved = merge(*map(newest_first, self._changes), reverse=True)
+        files: dict[Place, int] = {}
+        for place in chain(self._unsaved, (place for _, place in saved)):
+            if (file := self.snapshot.find(place)) is not None:
+                files[place] = file
+                if len(files) == MOST_CHANGED_FILES:
+                    break
+        return files

@@ -1,0 +1,58 @@
+"""All that assembly is told about the workspace, frozen at the moment of a request."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import quote
+
+from ctxmode.context.answer import Omission
+from ctxmode_index.changes.log import ChangeLog
+from ctxmode_index.changes.timeline import Timeline
+from ctxmode_index.document import Document
+from ctxmode_index.search.snapshot import Part, Place
+
+SHOWN_ABOVE, SHOWN_BELOW = 40, 20  # lines around the cursor that a client may show by itself
+
+
+class Folder(NamedTuple):
+    root: str  # resolved
+    uri: str  # as the client spells it
+    name: str
+
+
+@dataclass(frozen=True)
+class Cursor:
+    place: Place
+    document: Document
+    row: int
+    column: int  # in code points
+    selected_rows: range = range(0)
+    selected_text: str = ""
+
+    @property
+    def in_sight(self) -> range:
+        stop = min(len(self.document.lines), self.row + SHOWN_BELOW + 1)
+        return range(max(0, self.row - SHOWN_ABOVE), stop)
+
+
+@dataclass(frozen=True)
+class World:
+    folders: Sequence[Folder]
+    parts: Sequence[Part]  # buffers have taken the place of their files
+    changes: Mapping[str, ChangeLog]  # by folder
+    unsaved: Mapping[Place, Timeline]
+    open_files: Mapping[Place, str]  # each with its URI, the last used first
+    cursor: Cursor | None
+    ignored: Sequence[Omission]  # what the request named and may not have
+    is_complete: bool
+
+    def uri_of(self, place: Place) -> str:
+        if uri := self.open_files.get(place):
+            return uri
+        folder = next(folder for folder in self.folders if folder.root == place.folder)
+        return f"{folder.uri}/{quote(place.path, errors='surrogateescape')}"
+
+    def label_of(self, place: Place) -> str:
+        """The path, under its folder's name if there are several folders."""
+        names = [f.name for f in self.folders if f.root == place.folder and len(self.folders) > 1]
+        return "/".join([*names, place.path])

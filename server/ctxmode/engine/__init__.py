@@ -1,0 +1,1 @@
+"""What lives between requests: folders, buffers and settings. Front ends all use one Engine."""

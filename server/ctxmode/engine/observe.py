@@ -1,0 +1,130 @@
+"""Freezes the folders and buffers into the World that one request sees."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from ctxmode.context.answer import Omission
+from ctxmode.context.request import Position, Range, Request
+from ctxmode.context.world import Cursor, World
+from ctxmode.engine.buffer import Buffer, Content, Overlay
+from ctxmode.engine.folders import UNTITLED, Folders, reason_against
+from ctxmode.engine.positions import Encoding, point_at
+from ctxmode.validation import UsageError
+from ctxmode_index.document import Document
+from ctxmode_index.indexing.folder_index import FolderIndex
+from ctxmode_index.search.snapshot import Place
+from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
+
+_NOTHING_SAVED = FolderIndex(is_listed=True)
+
+
+class Observation:
+    def __init__(self, folders: Folders, buffers: Iterable[Buffer], encoding: Encoding) -> None:
+        self._folders = folders
+        self._live = folders.indexes()
+        self._encoding = encoding
+        self.indexes = {root: index.current for root, index in self._live.items()}
+        self._overlays: dict[Place, Overlay] = {}
+        self._buffers: dict[Place, Buffer] = {}
+        self._refused: dict[Place, str] = {}
+        for buffer in sorted(buffers, key=lambda each: -each.used_at):
+            if buffer.place and buffer.place not in self._buffers:
+                self._lay_over(buffer.place, buffer)
+
+    def world(self, request: Request) -> World:
+        cursor, ignored = None, []
+        if document := request.text_document:
+            try:
+                cursor = self._cursor(self._folders.place_of(document.uri), request)
+            except ExcludedError as reason:
+                name = self._folders.name_of(document.uri)
+                ignored.append(Omission(name, None, f"excluded: {reason}"))
+        open_files: dict[Place, str] = {}
+        for tab in request.tabs:
+            with suppress(ExcludedError):
+                open_files.setdefault(self._folders.place_of(tab.uri), tab.uri)
+        open_files |= {place: buffer.uri for place, buffer in self._buffers.items()}
+
+        shadowed = [*self._overlays, *self._refused]
+        parts = [
+            part.without(place.path for place in shadowed if place.folder == root)
+            for root, index in self.indexes.items()
+            for part in index.parts
+        ]
+        return World(
+            folders=list(self._folders),
+            parts=[*parts, *(overlay.content.part for overlay in self._overlays.values())],
+            changes={root: index.changes for root, index in self.indexes.items()},
+            unsaved={place: overlay.timeline for place, overlay in self._overlays.items()},
+            open_files=open_files,
+            cursor=cursor,
+            ignored=ignored,
+            is_complete=all(
+                index.is_complete and not self._live[root].failure
+                for root, index in self.indexes.items()
+            ),
+        )
+
+    def _lay_over(self, place: Place, buffer: Buffer) -> None:
+        live = self._live.get(place.folder)
+        try:
+            overlay = buffer.overlay(place, self._index(place), live.times if live else None)
+        except ExcludedError as reason:
+            self._refused[place] = str(reason)
+            return
+        self._buffers[place] = buffer
+        if overlay:
+            self._overlays[place] = overlay
+
+    def _cursor(self, place: Place, request: Request) -> Cursor:
+        document = self._document(place)
+        buffer = self._buffers.get(place)
+        # Columns count in what the editor has, which differs wherever a credential was redacted.
+        lines = buffer.draft.lines if buffer else document.lines
+        selection = request.selection
+        position = request.position or (selection.start if selection else Position(0, 0))
+        row, column = point_at(lines, position, self._encoding)
+        if not selection or selection.start == selection.end:
+            return Cursor(place, document, row, column)
+        return Cursor(place, document, row, column, *self._selected(document, lines, selection))
+
+    def _selected(
+        self, document: Document, lines: list[str], selection: Range
+    ) -> tuple[range, str]:
+        first, start = point_at(lines, selection.start, self._encoding)
+        last, end = point_at(lines, selection.end, self._encoding)
+        rows = range(first, last + (end > 0))
+        selected = document.lines[rows.start : rows.stop]
+        # A line with a redaction is given whole, since a part of it could not be told safely.
+        if end and document.lines[last] == lines[last].rstrip("\r\n"):
+            selected[-1] = selected[-1][:end]
+        if selected and document.lines[first] == lines[first].rstrip("\r\n"):
+            selected[0] = selected[0][start:]
+        return rows, "\n".join(selected)
+
+    def _document(self, place: Place) -> Document:
+        index = self._index(place)
+        if reason := self._refused.get(place):
+            raise ExcludedError(reason)
+        if place not in self._overlays and not index.holds(place.path):
+            self._read_ahead_of_the_index(place)
+        overlay = self._overlays.get(place)
+        return overlay.content.document if overlay else index.document(place.path)
+
+    def _read_ahead_of_the_index(self, place: Place) -> None:
+        if reason := reason_against(place, self._index(place)):
+            raise ExcludedError(reason)
+        try:
+            if place.folder == UNTITLED:
+                raise FileNotFoundError
+            admitted = admit_bytes(place.path, read_file(Path(place.folder), place.path))
+        except FileNotFoundError:
+            raise UsageError(
+                f"`textDocument` is {place.path}, which is neither open nor on disk. "
+                "Open it first, or mend its URI."
+            ) from None
+        self._overlays[place] = Overlay.without_history(Content(place, *admitted))
+
+    def _index(self, place: Place) -> FolderIndex:
+        return self.indexes.get(place.folder, _NOTHING_SAVED)

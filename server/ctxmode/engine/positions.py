@@ -1,0 +1,22 @@
+"""Editors count columns in UTF-8, UTF-16 or UTF-32 units. Everything here counts code points."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from ctxmode.context.request import Position
+from ctxmode_index.changes.draft import Point
+
+Encoding = Literal["utf-8", "utf-16", "utf-32"]
+
+
+def point_at(lines: Sequence[str], position: Position, encoding: Encoding) -> Point:
+    """A position past the end of its line, or of the text, stands for that end."""
+    row = min(position.line, len(lines) - 1)
+    line = lines[row].rstrip("\r\n")
+    if position.line > row:
+        return row, len(line)
+    if encoding == "utf-32" or line.isascii():
+        return row, min(position.character, len(line))
+    codec, unit = ("utf-8", 1) if encoding == "utf-8" else ("utf-16-le", 2)
+    before = line.encode(codec)[: position.character * unit]
+    return row, len(before.decode(codec, errors="ignore"))

@@ -1,0 +1,46 @@
+"""Reads `.ctxmode.toml`. It comes with the repository, so it can narrow and never widen."""
+
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import field
+
+from ctxmode.context.request import Scope
+from ctxmode.validation import Params, UsageError, mend, validate
+from ctxmode_index.workspace.decoding import decode
+from ctxmode_index.workspace.gate import ExcludedError, read_file
+
+SETTINGS_FILE = ".ctxmode.toml"
+
+
+class _File(Params, frozen=True):
+    scopes: Annotated[dict[str, object], mend("tables such as [scopes.backend]")] = field(
+        default_factory=dict
+    )
+
+
+class Settings(Params, frozen=True):
+    scopes: dict[str, Scope] = field(default_factory=dict)
+
+
+def read_settings(root: Path) -> Settings:
+    try:
+        return _parse(read_file(root, SETTINGS_FILE))
+    except FileNotFoundError:
+        return Settings()
+    except (ExcludedError, UsageError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"{root / SETTINGS_FILE}: {error}") from None
+
+
+@lru_cache(maxsize=16)
+def _parse(content: bytes) -> Settings:
+    if (text := decode(content)) is None:
+        raise UsageError("it is not text.")
+    file = validate(tomllib.loads(text), _File)
+    scopes = {n: validate(table, Scope, within=f"scopes.{n}") for n, table in file.scopes.items()}
+    for name, scope in scopes.items():
+        if scope.name is not None or scope.folder is not None:
+            raise UsageError(f"`scopes.{name}` cannot have `name` or `folder`. Give `paths`.")
+    return Settings(scopes)

@@ -1,0 +1,1 @@
+"""The Language Server Protocol front end. The only package that imports pygls."""

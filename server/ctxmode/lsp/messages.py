@@ -1,0 +1,66 @@
+"""The fields of LSP's own messages that the server reads. It passes over the others."""
+
+from typing import Annotated
+
+from msgspec import Struct
+
+from ctxmode.context.request import Range
+from ctxmode.validation import Params, mend
+
+
+class _Message(Struct, frozen=True, rename="camel"):
+    pass
+
+
+class WorkspaceFolder(_Message, frozen=True):
+    uri: str
+    name: str | None = None
+
+
+class _General(_Message, frozen=True):
+    position_encodings: tuple[str, ...] | None = None
+
+
+class _Window(_Message, frozen=True):
+    work_done_progress: bool | None = None
+
+
+class _Capabilities(_Message, frozen=True):
+    general: _General | None = None
+    window: _Window | None = None
+
+
+class Initialize(_Message, frozen=True):
+    capabilities: _Capabilities = _Capabilities()
+    workspace_folders: tuple[WorkspaceFolder, ...] | None = None
+    root_uri: str | None = None
+    root_path: str | None = None
+
+
+class _Document(_Message, frozen=True):
+    uri: str
+    text: str = ""
+    language_id: str = ""
+
+
+class _Change(_Message, frozen=True):
+    text: str
+    range: Range | None = None
+
+
+class DocumentEvent(_Message, frozen=True):
+    text_document: _Document
+    content_changes: tuple[_Change, ...] = ()
+
+
+class _FolderChanges(_Message, frozen=True):
+    added: tuple[WorkspaceFolder, ...] = ()
+    removed: tuple[WorkspaceFolder, ...] = ()
+
+
+class FoldersEvent(_Message, frozen=True):
+    event: _FolderChanges
+
+
+class StatusRequest(Params, frozen=True):
+    wait: Annotated[bool, mend("true or false")] = False

@@ -1,0 +1,45 @@
+"""Shows indexing in the editor, as LSP work-done progress."""
+
+import threading
+import uuid
+from collections.abc import Callable
+
+from lsprotocol.types import PROGRESS, WINDOW_WORK_DONE_PROGRESS_CREATE
+from pygls.protocol import JsonRPCProtocol
+
+from ctxmode.engine.engine import Status
+
+
+class IndexingProgress:
+    def __init__(self, protocol: JsonRPCProtocol, status: Callable[[], Status]) -> None:
+        self._protocol = protocol
+        self._status = status
+        self._lock = threading.RLock()  # every folder's thread reports here
+        self._token: str | None = None
+        self._has_begun = False
+
+    def update(self) -> None:
+        with self._lock:
+            status = self._status()
+            if not self._token and status.state == "indexing" and not status.problems:
+                self._token = uuid.uuid4().hex
+                create = {"token": self._token}
+                self._protocol.send_request(WINDOW_WORK_DONE_PROGRESS_CREATE, create, self._begin)
+            elif self._has_begun and (status.state == "ready" or status.problems):
+                message = "; ".join(status.problems) or f"{status.files:,} files"
+                self._send(kind="end", message=message)
+                self._token, self._has_begun = None, False
+            elif self._has_begun and (total := status.files + status.waiting):
+                message = f"{status.files:,} of {total:,} files"
+                self._send(kind="report", message=message, percentage=100 * status.files // total)
+
+    def _begin(self, refusal: object) -> None:
+        if refusal:
+            return
+        with self._lock:
+            self._send(kind="begin", title="Indexing", percentage=0)
+            self._has_begun = True
+            self.update()
+
+    def _send(self, **value: object) -> None:
+        self._protocol.notify(PROGRESS, {"token": self._token, "value": value})

@@ -1,0 +1,101 @@
+"""The stored index: built by workers, reused, and healed."""
+
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from support.editor import Editor
+from support.repository import Repository, function, module
+
+FILES = 400
+
+
+@pytest.fixture
+def large(repo):
+    """Enough to be built in worker processes."""
+    functions = {n: module(*(function(f"work_{n}_{m}") for m in range(30))) for n in range(FILES)}
+    repo.commit({f"package/{n}.py": text for n, text in functions.items()})
+    return repo
+
+
+def workers(editor):
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline:
+        children = psutil.Process(editor.process.pid).children()
+        with suppress(psutil.Error):
+            if found := [child for child in children if "spawn_main" in " ".join(child.cmdline())]:
+                return found
+    raise AssertionError("no worker was started")
+
+
+def test_requests_are_answered_while_progress_is_reported(large, start):
+    editor = start(large.root, capabilities={"window": {"workDoneProgress": True}})
+    editor.open("package/7.py")
+    early = editor.assemble_now(**editor.at("package/7.py", 1))
+    assert early["index"] == {"complete": False}
+    assert "def work_7_0" in early["text"]
+    status = editor.wait()
+    assert (status["state"], status["files"], status["chunks"]) == ("ready", FILES, FILES * 30)
+    kinds = [
+        m["params"]["value"]["kind"] for m in editor.notifications if m["method"] == "$/progress"
+    ]
+    assert (kinds[0], kinds[-1]) == ("begin", "end")
+    assert "report" in kinds
+
+
+def test_a_restart_parses_only_what_changed(large, start):
+    first = start(large.root)
+    assert first.wait()["parsed"] == FILES
+    first.quit()
+    large.write("package/1.py", function("rewritten"))
+    large.git("mv", "package/2.py", "package/moved.py")
+    second = start(large.root)
+    assert second.wait()["parsed"] == 1
+    assert "def rewritten" in second.assemble(query="rewritten")["text"]
+
+
+def test_another_clone_is_a_cache_hit(shop, start, tmp_path):
+    assert start(shop.root).wait()["parsed"] > 0
+    shop.git("clone", "-q", ".", str(tmp_path / "clone"))
+    assert start(Repository(tmp_path / "clone").root).wait()["parsed"] == 0
+
+
+def test_a_rewrite_that_keeps_size_and_mtime_is_seen(shop, editor):
+    for name in ("aaaa", "bbbb"):
+        shop.write("shop/tax.py", function(name), modified=1_700_000_000)
+        assert f"def {name}" in editor.assemble(query=name)["text"]
+
+
+@pytest.mark.parametrize("damaged", ["*.segment", "manifest", "*"])
+def test_a_damaged_cache_heals(large, start, home, damaged):
+    first = start(large.root)
+    expected = first.assemble(query="work_7_7")
+    first.quit()
+    for file in filter(lambda file: file.is_file(), (home / "cache").rglob(damaged)):
+        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    assert start(large.root).assemble(query="work_7_7") == expected
+
+
+def test_a_killed_worker_costs_nothing(large, start):
+    editor = start(large.root)
+    workers(editor)[0].kill()
+    assert editor.wait()["chunks"] == FILES * 30
+
+
+def test_no_process_outlives_the_server(large, tmp_path):
+    editor = Editor(large.root, log=tmp_path / "log")
+    running = workers(editor)
+    editor.process.kill()
+    editor.process.wait()
+    _, alive = psutil.wait_procs(running, timeout=5)
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_the_index_works_where_nothing_can_be_stored(large, start, tmp_path, monkeypatch):
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("CTXMODE_HOME", str(tmp_path / "a file"))
+    editor = start(large.root)
+    assert "def work_7_7" in editor.assemble(query="work_7_7")["text"]
+    assert "cannot store the index" in editor.log

@@ -1,0 +1,138 @@
+"""Two properties of the whole engine, over generated histories."""
+
+import shutil
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from ctxmode.context.request import parse_request
+from ctxmode.engine.engine import Engine
+from support.repository import Repository, module
+
+WORDS = ["cart", "total", "user", "delete", "parse", "header"]
+INSIDE, OUTSIDE = ["in/a.py", "in/b.py", "in/c.md"], ["out/a.py", "out/b.py"]
+
+words = st.sampled_from(WORDS)
+functions = st.builds(
+    "def {}_{}(value):\n    {} = value\n    more = 1\n    return {}\n".format, *[words] * 4
+)
+texts = st.lists(functions, min_size=1, max_size=5).map(lambda each: module(*each))
+
+
+def actions(paths):
+    path = st.sampled_from(paths)
+    return st.one_of(
+        st.tuples(st.sampled_from(["save", "save", "type"]), path, texts),
+        st.tuples(st.sampled_from(["delete", "stage", "close"]), path),
+        st.tuples(st.just("rename"), path, path),
+    )
+
+
+class Session:
+    """An engine that is kept running while a repository is worked on."""
+
+    def __init__(self, folder, monkeypatch):
+        self.home, self.monkeypatch = folder / "home", monkeypatch
+        self.repo = Repository(folder / "project")
+        self.repo.commit(
+            {
+                path: f"def cart_total(user):\n    return {n}\n"
+                for n, path in enumerate(INSIDE + OUTSIDE)
+            }
+        )
+        self.buffers = {}
+        self.engine = self.start(self.home)
+
+    def start(self, home):
+        self.monkeypatch.setenv("CTXMODE_HOME", str(home))
+        engine = Engine(watch=False)
+        engine.add_folder(self.repo.root.as_uri())
+        for path, text in self.buffers.items():
+            engine.open(self.repo.uri(path), text, "")
+        return engine
+
+    def do(self, action, path=None, argument=None):
+        file = self.repo.root / (path or "")
+        if action == "save":
+            self.repo.write(path, argument)
+        elif action in ("type", "close"):
+            self.buffers.pop(path, None)
+            self.engine.close(self.repo.uri(path))
+            if action == "type":
+                self.buffers[path] = argument
+                self.engine.open(self.repo.uri(path), argument, "")
+        elif action == "commit":
+            self.repo.commit()
+        elif action == "restart":
+            self.engine.shut_down()
+            self.engine = self.start(self.home)
+        elif action == "delete":
+            file.unlink(missing_ok=True)
+        elif action == "stage" and file.exists():
+            self.repo.git("add", path)
+        elif action == "rename" and file.exists():
+            file.replace(self.repo.root / argument)
+        self.engine.catch_up()
+
+    def answers(self, engine, query, scopes):
+        engine.catch_up()
+        requests = (
+            {"mode": "scoped", "scope": scope, "query": query, "budget": {"tokens": tokens}}
+            for scope in scopes
+            for tokens in (150, 4000)
+        )
+        return [replace(engine.assemble(parse_request(r)), context_version=0) for r in requests]
+
+
+@contextmanager
+def session():
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as monkeypatch:
+        running = Session(Path(folder).resolve(), monkeypatch)
+        try:
+            yield running
+        finally:
+            running.engine.shut_down()
+
+
+queries = st.lists(words, min_size=1, max_size=3).map(" ".join)
+steps = st.one_of(actions(INSIDE + OUTSIDE), st.tuples(st.sampled_from(["commit", "restart"])))
+
+
+@settings(max_examples=25)
+@given(st.lists(steps, min_size=4, max_size=14), queries)
+def test_incremental_equals_rebuilt(history, query):
+    scopes = [{"folder": "project"}, {"workingSet": True}]
+    with session() as running:
+        for step in history:
+            running.do(*step)
+        incremental = running.answers(running.engine, query, scopes)
+        running.engine.shut_down()
+        fresh_home = running.home.with_name("fresh")
+        if (running.home / "data").exists():
+            shutil.copytree(running.home / "data", fresh_home / "data")
+        running.engine = running.start(fresh_home)
+        assert running.answers(running.engine, query, scopes) == incremental
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(actions(INSIDE), max_size=5),
+    st.lists(actions(OUTSIDE), min_size=1, max_size=6),
+    queries,
+)
+def test_a_file_outside_the_scope_cannot_change_the_answer(inside, outside, query):
+    scopes = [{"paths": ["in"]}, {"paths": ["in"], "workingSet": True}]
+    with session() as running:
+        running.repo.write("in/kept.py", f"def kept():\n    return '{query}'\n")
+        for step in inside:
+            running.do(*step)
+        before = running.answers(running.engine, query, scopes)
+        assert before[1].items
+        for step in outside:
+            running.do(*step)
+            assert running.answers(running.engine, query, scopes) == before

@@ -1,0 +1,53 @@
+"""Words and vectors together, over every kind of text."""
+
+import pytest
+
+from support.editor import paths, symbols
+
+
+def best(editor, query):
+    return editor.assemble(query=query, order="relevance")["items"][0]
+
+
+def test_vectors_find_what_shares_no_word_with_the_question(editor):
+    item = best(editor, "remove an account")
+    assert item["symbol"] == "delete_user"
+    assert item["reason"] == "is close in meaning to the query"
+
+
+def test_identifiers_prose_chinese_and_japanese_are_found(editor):
+    for query, symbol in {
+        "rate_for": "rate_for",
+        "show the banner": "showBanner",
+        "when are refunds paid?": "Running the shop.Refunds",
+        "数据表": "table",
+        "送料": "showBanner",
+    }.items():
+        assert best(editor, query)["symbol"] == symbol
+
+
+@pytest.mark.parametrize("query", ["xqzzy plugh", "how do I make banana bread rise?"])
+def test_budget_is_left_unspent_when_nothing_bears_on_the_question(editor, query):
+    assert editor.assemble(query=query)["text"] == ""
+
+
+def test_other_text_is_searched_in_windows(repo, start):
+    tables = (f"CREATE TABLE thing_{n} (\n  id INTEGER\n);\n\n" for n in range(100))
+    repo.commit({"schema.sql": "".join(tables) + "CREATE VIEW overdue_invoices AS SELECT 1;\n"})
+    answer = start(repo.root).assemble(query="overdue invoices")
+    assert "CREATE VIEW overdue_invoices" in answer["text"]
+    assert "thing_1 " not in answer["text"]
+
+
+def test_a_file_is_found_by_its_name(editor):
+    assert "shop/storage.py" in paths(editor.assemble(query="storage"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+def test_a_file_reads_the_same_however_it_was_saved(shop, editor, encoding):
+    clean = editor.assemble(query="数据表")
+    shop.write(
+        "shop/storage.py", shop.read("shop/storage.py").replace("\n", "\r\n").encode(encoding)
+    )
+    assert editor.assemble(query="数据表") == clean
+    assert "table" in symbols(clean)
