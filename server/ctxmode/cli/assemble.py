@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from ctxmode.cli.explain import explanation_table
 from ctxmode.cli.session import Refusal, indexed_engine, print_json, refusing, workspace_around
 from ctxmode.context.answer import Answer
 from ctxmode.context.render import printable
@@ -26,7 +27,10 @@ class Options:
     select: str | None
     query: str | None
     tabs: tuple[str, ...]
+    review: str | None
+    explain: bool
     working_set: bool
+    definitions: bool
     paths: tuple[str, ...]
     exclude: tuple[str, ...]
     scope_name: str | None
@@ -60,6 +64,8 @@ def _params(options: Options, root: Path) -> dict[str, object]:
         "scope": _scope(options, here.relative_to(root)),
         "tabs": [{"uri": _uri(here / tab, "--open")} for tab in options.tabs],
         "query": query,
+        "review": None if options.review is None else {"base": options.review},
+        "explain": options.explain,
         "budget": None if options.budget is None else {"tokens": options.budget},
         "tokenizer": options.tokenizer,
         "omit": options.omit,
@@ -78,6 +84,7 @@ def _scope(options: Options, here: Path) -> dict[str, object] | None:
 
     given = {
         "workingSet": options.working_set,
+        "definitions": options.definitions,
         "paths": from_here(options.paths),
         "exclude": from_here(options.exclude),
         "name": options.scope_name,
@@ -129,6 +136,8 @@ def _print_text(answer: Answer) -> None:
         text = re.sub(r"[^\t\n]+", lambda match: printable(match[0]), text)
     sys.stdout.write(text)
     sys.stdout.flush()
+    if answer.explanation is not None:
+        click.echo(explanation_table(answer.explanation), err=True)
     for omission in answer.omitted:
         if omission.reason != "budget":
             click.echo(printable(f"{omission.path} is {omission.reason}"), err=True)

@@ -88,7 +88,15 @@ def status(directory: Path, as_json: bool, skipped: bool) -> None:
 @click.option("--select", metavar="FIRST[-LAST]", help="Selected lines of that file.")
 @click.option("-q", "--query", help="Words, a symbol or an error; - reads standard input.")
 @click.option("--open", "tabs", metavar="FILE", multiple=True, help="Count this file as open.")
+@click.option(
+    "--review",
+    metavar="[BASE]",
+    is_flag=False,
+    flag_value="HEAD",
+    help="Context for the diff against BASE, or else HEAD.",
+)
 @click.option("--working-set", is_flag=True, help="Scope: the cursor, open files, recent changes.")
+@click.option("--definitions", is_flag=True, help="Scope: the working set's definitions too.")
 @click.option("--path", "paths", multiple=True, help="Scope: only this file, folder or glob.")
 @click.option("--exclude", multiple=True, help="Scope: not this file, folder or glob.")
 @click.option("--scope", "scope_name", metavar="NAME", help="Scope: one from .ctxmode.toml.")
@@ -97,6 +105,7 @@ def status(directory: Path, as_json: bool, skipped: bool) -> None:
 @click.option("--omit", metavar="SOURCE", multiple=True, help="Leave this source out.")
 @click.option("--order", metavar="ORDER", help="changeTime (the default) or relevance.")
 @click.option("--format", metavar="FORMAT", help="markdown (the default) or xml.")
+@click.option("--explain", is_flag=True, help="Show each candidate's signals and fate, on stderr.")
 @click.option("--session", metavar="ID", help="The conversation that this request belongs to.")
 @_folder_option
 @_json_option

@@ -31,17 +31,31 @@ class Omission(Struct, frozen=True):
     reason: str
 
 
+class Weighing(Struct, frozen=True):
+    """How one candidate fared."""
+
+    source: Source
+    path: str
+    line: int
+    symbol: str | None
+    score: float
+    tokens: int
+    outcome: str
+    signals: dict[str, float]
+
+
 class IndexState(Struct, frozen=True):
     complete: bool
 
 
-class Answer(Struct, frozen=True, rename="camel"):
+class Answer(Struct, frozen=True, rename="camel", omit_defaults=True):
     text: str
     tokens: int
     context_version: int
     index: IndexState
     items: list[Item]
     omitted: list[Omission]
+    explanation: list[Weighing] | None = None
 
 
 def iso_time(milliseconds: int) -> str:

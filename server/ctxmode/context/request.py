@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal, get_args
 
+from msgspec import Struct
+
 from ctxmode.validation import Params, UsageError, mend, validate
 
 DEFAULT_BUDGET = 4000
@@ -42,10 +44,22 @@ class DocumentId(Params, frozen=True):
 
 class Scope(Params, frozen=True):
     working_set: Annotated[bool, mend("true or false")] = False
+    definitions: Annotated[bool, mend("true or false")] = False
     paths: _Patterns = None
     exclude: _Patterns = None
     folder: Annotated[str | None, mend("a workspace folder's name or URI")] = None
     name: Annotated[str | None, mend("the name of a scope in .ctxmode.toml")] = None
+
+
+class Review(Params, frozen=True):
+    base: Annotated[str, mend("a git revision such as main or HEAD~3", min_length=1)] = "HEAD"
+
+
+class Diagnostic(Struct, frozen=True):
+    """One of LSP's, whose other fields are passed over."""
+
+    range: Annotated[Range, mend("{start, end}")]
+    message: Annotated[str, mend("the diagnostic's text")]
 
 
 class Budget(Params, frozen=True):
@@ -68,6 +82,9 @@ class Request(Params, frozen=True):
     query: Annotated[str, mend(f"up to {LONGEST_QUERY:,} characters", max_length=LONGEST_QUERY)] = (
         ""
     )
+    diagnostics: Annotated[tuple[Diagnostic, ...], mend("a list of LSP diagnostics")] = ()
+    review: Annotated[Review | None, mend("{} or {base}")] = None
+    explain: Annotated[bool, mend("true or false")] = False
     budget: Annotated[Budget, mend("{tokens} or {window, reserve}")] = Budget(DEFAULT_BUDGET)
     tokenizer: Annotated[TokenizerName, mend(_choices(TokenizerName))] = "o200k_base"
     omit: Annotated[frozenset[Source], mend(f"a list, each {_choices(Source)}")] = frozenset()
@@ -86,6 +103,8 @@ def parse_request(params: object) -> Request:
         raise UsageError('`scope` is required in mode `scoped`. Give, say, {"workingSet": true}.')
     if request.mode != "scoped" and request.scope is not None:
         raise UsageError(f"`scope` is refused in mode `{request.mode}`. Drop it, or use `scoped`.")
+    if request.mode == "reset" and request.review:
+        raise UsageError("`review` is refused in mode `reset`. Use `full` or `scoped`.")
     if not request.text_document and (request.position or request.selection):
         field = "position" if request.position else "selection"
         raise UsageError(f"`{field}` needs `textDocument`. Give the file that it is in.")

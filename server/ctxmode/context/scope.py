@@ -46,6 +46,7 @@ class Boundary:
     """A scope with its names looked up. Equal boundaries allow the same things."""
 
     working_set: bool = False
+    definitions: bool = False  # what the cursor's code needs may come from beyond the working set
     folders: frozenset[str] | None = None
     includes: frozenset[frozenset[Pattern]] = frozenset()  # a file must match one of each set
     excludes: frozenset[Pattern] = frozenset()
@@ -94,6 +95,8 @@ def boundary_of(
             )
     return Boundary(
         any(each.working_set for each in scopes),
+        any(each.working_set for each in scopes)
+        and all(each.definitions for each in scopes if each.working_set),
         roots,
         frozenset(_patterns(each.paths, "paths", folders) for each in scopes if each.paths),
         _patterns((text for each in scopes for text in each.exclude or ()), "exclude", folders),
