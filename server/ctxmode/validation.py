@@ -8,6 +8,7 @@ import msgspec
 from msgspec import inspect
 
 T = TypeVar("T")
+P = TypeVar("P", bound="Params")
 
 _MESSAGE = re.compile(r"(?P<problem>.*?)(?: - at (?:`key` in )?`\$(?P<path>.*)`)?", re.DOTALL)
 _FIELD = re.compile(
@@ -18,6 +19,10 @@ _STEP = re.compile(r"\.(\w+)|\[[^\]]*\]")
 
 class UsageError(Exception):
     """The caller's mistake, in a message that can be shown as it is."""
+
+
+class OperationError(Exception):
+    """A sound request that a store or a model failed, in a message that can be shown as it is."""
 
 
 class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
@@ -34,6 +39,14 @@ def validate(data: object, kind: type[T], *, within: str = "") -> T:
         return msgspec.convert({} if data is None else data, kind)
     except msgspec.ValidationError as error:
         raise UsageError(_explain(str(error), inspect.type_info(kind), within)) from None
+
+
+def parse(params: object, kind: type[P]) -> P:
+    """A request's parameters. Some clients can only leave a field out by making it null."""
+    if isinstance(params, dict):
+        known = kind.__struct_encode_fields__
+        params = {k: v for k, v in params.items() if v is not None or k not in known}
+    return validate(params, kind)
 
 
 def one_of(wrong: str, choices: list[str]) -> str:

@@ -42,15 +42,20 @@ class Editor:
     def request(self, method, params=None):
         self._last_id += 1
         self.send({"id": self._last_id, "method": method} | _given(params))
+        message = self.receive()
+        assert message["id"] == self._last_id
+        if "error" in message:
+            raise ResponseError(message["error"])
+        return message["result"]
+
+    def receive(self):
+        """The next response, whichever request it is for."""
         while (message := self._messages.get(timeout=PATIENCE_SECONDS)) and "method" in message:
             self.notifications.append(message)
             if "id" in message:
                 self.send({"id": message["id"], "result": None})
         assert message, f"the server ended: {self.log}"
-        assert message["id"] == self._last_id
-        if "error" in message:
-            raise ResponseError(message["error"])
-        return message["result"]
+        return message
 
     def notify(self, method, params=None):
         self.send({"method": method} | _given(params))

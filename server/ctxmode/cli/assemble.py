@@ -10,7 +10,14 @@ from pathlib import Path
 import click
 
 from ctxmode.cli.explain import explanation_table
-from ctxmode.cli.session import Refusal, indexed_engine, print_json, refusing, workspace_around
+from ctxmode.cli.session import (
+    Refusal,
+    indexed_engine,
+    print_json,
+    print_text,
+    refusing,
+    workspace_around,
+)
 from ctxmode.context.answer import Answer
 from ctxmode.context.render import printable
 from ctxmode.context.request import parse_request
@@ -28,7 +35,6 @@ class Options:
     query: str | None
     tabs: tuple[str, ...]
     review: str | None
-    explain: bool
     working_set: bool
     definitions: bool
     paths: tuple[str, ...]
@@ -38,25 +44,26 @@ class Options:
     tokenizer: str | None
     omit: tuple[str, ...]
     order: str | None
-    format: str | None
     session: str | None
     directory: Path
     as_json: bool
+    format: str | None = None
+    explain: bool = False
 
 
 def print_context(options: Options) -> None:
     root = workspace_around(options.directory)
     with refusing():  # before the index is waited for
-        request = parse_request(_params(options, root))
+        request = parse_request(request_params(options, root))
     with indexed_engine(root, will_assemble=True) as engine:
         answer = engine.assemble(request)
     if options.as_json:
         print_json(answer)
     else:
-        _print_text(answer)
+        _print_answer(answer)
 
 
-def _params(options: Options, root: Path) -> dict[str, object]:
+def request_params(options: Options, root: Path) -> dict[str, object]:
     here = options.directory.resolve()
     query = decode(sys.stdin.buffer.read()) if options.query == "-" else options.query
     return {
@@ -130,12 +137,8 @@ def _uri(file: Path, option: str) -> str:
     return Path(os.path.abspath(file)).as_uri()
 
 
-def _print_text(answer: Answer) -> None:
-    text = answer.text
-    if sys.stdout.isatty():  # a file's escape sequences must not reach a terminal
-        text = re.sub(r"[^\t\n]+", lambda match: printable(match[0]), text)
-    sys.stdout.write(text)
-    sys.stdout.flush()
+def _print_answer(answer: Answer) -> None:
+    print_text(answer.text)
     if answer.explanation is not None:
         click.echo(explanation_table(answer.explanation), err=True)
     for omission in answer.omitted:

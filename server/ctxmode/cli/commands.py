@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,22 @@ _folder_option = click.option(
     help="Run as if started in this folder.",
 )
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_workspace_option = click.option(
+    "-C",
+    "--directory",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    help="The conversation's workspace, which need not exist any more.",
+)
+
+Command = Callable[..., None]
+
+
+def _last_option(default: int) -> Callable[[Command], Command]:
+    kind = click.IntRange(min=1)
+    return click.option(
+        "-n", "--last", type=kind, default=default, help=f"How many to show.  [default: {default}]"
+    )
 
 
 def run() -> None:
@@ -77,38 +94,53 @@ def status(directory: Path, as_json: bool, skipped: bool) -> None:
     reports.status(directory, as_json=as_json, with_skipped=skipped)
 
 
+_request_options = [
+    click.option(
+        "--mode",
+        required=True,
+        type=click.Choice(["full", "scoped", "reset"]),
+        help="What may be read: everything, a scope, or only the selection.",
+    ),
+    click.option("--at", metavar="FILE[:LINE[:COL]]", help="The cursor, counting from 1."),
+    click.option("--select", metavar="FIRST[-LAST]", help="Selected lines of that file."),
+    click.option("--open", "tabs", metavar="FILE", multiple=True, help="Count this file as open."),
+    click.option(
+        "--review",
+        metavar="[BASE]",
+        is_flag=False,
+        flag_value="HEAD",
+        help="Context for the diff against BASE, or else HEAD.",
+    ),
+    click.option(
+        "--working-set", is_flag=True, help="Scope: the cursor, open files, recent changes."
+    ),
+    click.option("--definitions", is_flag=True, help="Scope: the working set's definitions too."),
+    click.option("--path", "paths", multiple=True, help="Scope: only this file, folder or glob."),
+    click.option("--exclude", multiple=True, help="Scope: not this file, folder or glob."),
+    click.option("--scope", "scope_name", metavar="NAME", help="Scope: one from .ctxmode.toml."),
+    click.option(
+        "--budget", type=int, metavar="TOKENS", help="The most to spend.  [default: 4000]"
+    ),
+    click.option("--tokenizer", metavar="NAME", help="o200k_base (the default) or cl100k_base."),
+    click.option("--omit", metavar="SOURCE", multiple=True, help="Leave this source out."),
+    click.option("--order", metavar="ORDER", help="changeTime (the default) or relevance."),
+    click.option("--session", metavar="ID", help="The conversation that this request belongs to."),
+    _folder_option,
+    _json_option,
+]
+
+
+def _for_a_request(command: Command) -> Command:
+    for option in reversed(_request_options):
+        command = option(command)
+    return command
+
+
 @ctxmode.command()
-@click.option(
-    "--mode",
-    required=True,
-    type=click.Choice(["full", "scoped", "reset"]),
-    help="What may be read: everything, a scope, or only the selection.",
-)
-@click.option("--at", metavar="FILE[:LINE[:COL]]", help="The cursor, counting from 1.")
-@click.option("--select", metavar="FIRST[-LAST]", help="Selected lines of that file.")
+@_for_a_request
 @click.option("-q", "--query", help="Words, a symbol or an error; - reads standard input.")
-@click.option("--open", "tabs", metavar="FILE", multiple=True, help="Count this file as open.")
-@click.option(
-    "--review",
-    metavar="[BASE]",
-    is_flag=False,
-    flag_value="HEAD",
-    help="Context for the diff against BASE, or else HEAD.",
-)
-@click.option("--working-set", is_flag=True, help="Scope: the cursor, open files, recent changes.")
-@click.option("--definitions", is_flag=True, help="Scope: the working set's definitions too.")
-@click.option("--path", "paths", multiple=True, help="Scope: only this file, folder or glob.")
-@click.option("--exclude", multiple=True, help="Scope: not this file, folder or glob.")
-@click.option("--scope", "scope_name", metavar="NAME", help="Scope: one from .ctxmode.toml.")
-@click.option("--budget", type=int, metavar="TOKENS", help="The most to spend.  [default: 4000]")
-@click.option("--tokenizer", metavar="NAME", help="o200k_base (the default) or cl100k_base.")
-@click.option("--omit", metavar="SOURCE", multiple=True, help="Leave this source out.")
-@click.option("--order", metavar="ORDER", help="changeTime (the default) or relevance.")
-@click.option("--format", metavar="FORMAT", help="markdown (the default) or xml.")
+@click.option("--format", metavar="FORMAT", help="markdown (the default), xml or messages.")
 @click.option("--explain", is_flag=True, help="Show each candidate's signals and fate, on stderr.")
-@click.option("--session", metavar="ID", help="The conversation that this request belongs to.")
-@_folder_option
-@_json_option
 def assemble(**options: Any) -> None:
     """Print the context for a cursor, a question, or the work in hand.
 
@@ -119,3 +151,82 @@ def assemble(**options: Any) -> None:
     from ctxmode.cli.assemble import Options, print_context
 
     print_context(Options(**options))
+
+
+@ctxmode.command()
+@click.argument("question", required=False)
+@click.option("-q", "--query", hidden=True)  # as `assemble` spells it
+@_for_a_request
+@click.option("--max-tokens", type=int, metavar="TOKENS", help="The longest answer to allow.")
+def ask(question: str | None, query: str | None, max_tokens: int | None, **options: Any) -> None:
+    """Ask your model a question, with its context. - reads the question from standard input.
+
+    CTXMODE_ENDPOINT, CTXMODE_MODEL and CTXMODE_API_KEY say which model. With --session, the
+    exchange is recorded, and the next question can build on it.
+
+    \b
+    ctxmode ask --mode full --session tax "why can rate_for fail?"
+    """
+    from ctxmode.cli import conversations
+    from ctxmode.cli.assemble import Options
+
+    conversations.ask(Options(query=question or query, **options), max_tokens)
+
+
+@ctxmode.command()
+@click.option("--session", metavar="ID", help="Only this conversation's requests.")
+@_last_option(10)
+@_folder_option
+@_json_option
+def trace(session: str | None, last: int, directory: Path, as_json: bool) -> None:
+    """Show what recent requests held, and what answers had from elsewhere."""
+    from ctxmode.cli.trace import print_trace
+
+    print_trace(directory, session, last, as_json=as_json)
+
+
+@ctxmode.group()
+def session() -> None:
+    """List, show, export and delete conversations."""
+
+
+@session.command("list")
+@click.option("--all", "everywhere", is_flag=True, help="Those of every workspace.")
+@_folder_option
+@_json_option
+def list_sessions(everywhere: bool, directory: Path, as_json: bool) -> None:
+    """List this workspace's conversations, the last changed first."""
+    from ctxmode.cli import conversations
+
+    conversations.list_sessions(directory, everywhere=everywhere, as_json=as_json)
+
+
+@session.command()
+@click.argument("name", metavar="ID")
+@_last_option(20)
+@_workspace_option
+def show(name: str, last: int, directory: Path) -> None:
+    """Show a conversation's facts, summary and last messages."""
+    from ctxmode.cli import conversations
+
+    conversations.show(name, directory, last=last)
+
+
+@session.command()
+@click.argument("name", metavar="ID")
+@_workspace_option
+def export(name: str, directory: Path) -> None:
+    """Print all of a conversation as JSON."""
+    from ctxmode.cli import conversations
+
+    conversations.export(name, directory)
+
+
+@session.command()
+@click.argument("name", metavar="ID")
+@_workspace_option
+def delete(name: str, directory: Path) -> None:
+    """Erase a conversation, with its facts, summaries and trace."""
+    from ctxmode.cli import conversations
+
+    conversations.delete(name, directory)

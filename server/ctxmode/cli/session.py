@@ -1,6 +1,7 @@
 """An engine for the length of one command, on the workspace around a folder."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ import msgspec
 from ctxmode.context.render import printable
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.settings import SETTINGS_FILE
-from ctxmode.validation import UsageError
+from ctxmode.validation import OperationError, UsageError
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -36,6 +37,8 @@ def refusing() -> Iterator[None]:
         yield
     except UsageError as error:
         raise Refusal(printable(str(error))) from None
+    except OperationError as error:
+        raise click.ClickException(printable(str(error))) from None
 
 
 @contextmanager
@@ -59,7 +62,16 @@ def indexed_engine(root: Path, *, will_assemble: bool = False) -> Iterator[Engin
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(msgspec.to_builtins(value), indent=2, ensure_ascii=False))
+    text = json.dumps(msgspec.to_builtins(value), indent=2, ensure_ascii=False)
+    # JSON lets these through, and a terminal obeys them.
+    click.echo(re.sub("[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def print_text(text: str) -> None:
+    if sys.stdout.isatty():  # escape sequences must not reach a terminal
+        text = re.sub(r"[^\t\n]+", lambda match: printable(match[0]), text)
+    sys.stdout.write(text)
+    sys.stdout.flush()
 
 
 class _ProgressBar:

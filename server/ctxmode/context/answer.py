@@ -1,6 +1,8 @@
 """The result of `context/assemble`, as docs/protocol.md describes it."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from typing import TypedDict
 
 from msgspec import Struct
 
@@ -23,6 +25,28 @@ class Item(Struct, frozen=True, rename="camel"):
     changed_at: str | None
     change: State | None
     reason: str
+
+
+class Recollection(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """A fact, a summary or a message: an item that is in no file."""
+
+    source: Source
+    text: str
+    tokens: int
+    score: float
+    reason: str
+    changed_at: str | None = None
+    role: str | None = None
+    messages: tuple[int, int] | None = None  # the first and last that it comes from
+    namespace: str | None = None
+    key: str | None = None
+    pinned: bool = False
+    superseded: bool = False
+
+
+class ChatMessage(TypedDict):
+    role: str
+    content: str
 
 
 class Omission(Struct, frozen=True):
@@ -53,9 +77,10 @@ class Answer(Struct, frozen=True, rename="camel", omit_defaults=True):
     tokens: int
     context_version: int
     index: IndexState
-    items: list[Item]
+    items: Sequence[Item | Recollection]
     omitted: list[Omission]
     explanation: list[Weighing] | None = None
+    messages: list[ChatMessage] | None = None
 
 
 def iso_time(milliseconds: int) -> str:

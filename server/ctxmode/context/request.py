@@ -1,10 +1,10 @@
 """The parameters of `context/assemble`, as docs/protocol.md describes them."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, TypeVar, get_args
 
 from msgspec import Struct
 
-from ctxmode.validation import Params, UsageError, mend, validate
+from ctxmode.validation import Params, UsageError, mend, parse
 
 DEFAULT_BUDGET = 4000
 LARGEST_BUDGET = 10_000_000
@@ -14,18 +14,20 @@ Mode = Literal["full", "scoped", "reset"]
 Source = Literal[
     "cursor", "changed", "open", "definition", "usage", "retrieved", "fact", "summary", "history"
 ]
-Format = Literal["markdown", "xml"]
+Format = Literal["markdown", "xml", "messages"]
 Order = Literal["changeTime", "relevance"]
 TokenizerName = Literal["o200k_base", "cl100k_base"]
 
 
-def _choices(literal: object) -> str:
+def choices(literal: object) -> str:
     return f"one of: {', '.join(get_args(literal))}"
 
 
 _Count = Annotated[int, mend("a whole number, counting from zero", ge=0, le=2**31)]
 _Tokens = Annotated[int, mend(f"from 1 to {LARGEST_BUDGET:,} tokens", ge=1, le=LARGEST_BUDGET)]
 _Patterns = Annotated[tuple[str, ...] | None, mend("a list of files, folders or globs")]
+_Share = Annotated[float, mend("a number from 0 to 1", ge=0, le=1)]
+SessionId = Annotated[str, mend("a name of up to 200 characters", min_length=1, max_length=200)]
 
 
 class Position(Params, frozen=True, order=True):
@@ -72,8 +74,17 @@ class Budget(Params, frozen=True):
         return self.tokens or (self.window or 0) - (self.reserve or 0)
 
 
+class ConversationOptions(Params, frozen=True):
+    window: Annotated[int, mend("from 0 to 1,000 messages", ge=0, le=1000)] | None = None
+    summary_share: _Share | None = None
+    message_share: _Share | None = None
+    ceiling: _Tokens | None = None
+    threshold: _Share | None = None
+    superseded: Annotated[bool, mend("true or false")] | None = None
+
+
 class Request(Params, frozen=True):
-    mode: Annotated[Mode, mend(_choices(Mode))]
+    mode: Annotated[Mode, mend(choices(Mode))]
     scope: Annotated[Scope | None, mend('an object such as {"workingSet": true}')] = None
     text_document: Annotated[DocumentId | None, mend("{uri}")] = None
     position: Annotated[Position | None, mend("{line, character}")] = None
@@ -86,23 +97,28 @@ class Request(Params, frozen=True):
     review: Annotated[Review | None, mend("{} or {base}")] = None
     explain: Annotated[bool, mend("true or false")] = False
     budget: Annotated[Budget, mend("{tokens} or {window, reserve}")] = Budget(DEFAULT_BUDGET)
-    tokenizer: Annotated[TokenizerName, mend(_choices(TokenizerName))] = "o200k_base"
-    omit: Annotated[frozenset[Source], mend(f"a list, each {_choices(Source)}")] = frozenset()
-    order: Annotated[Order, mend(_choices(Order))] = "changeTime"
-    format: Annotated[Format, mend(_choices(Format))] = "markdown"
-    session_id: Annotated[str, mend("a name", min_length=1, max_length=200)] | None = None
+    tokenizer: Annotated[TokenizerName, mend(choices(TokenizerName))] = "o200k_base"
+    omit: Annotated[frozenset[Source], mend(f"a list, each {choices(Source)}")] = frozenset()
+    order: Annotated[Order, mend(choices(Order))] = "changeTime"
+    format: Annotated[Format, mend(choices(Format))] = "markdown"
+    session_id: SessionId | None = None
+    conversation: Annotated[ConversationOptions, mend("an object")] = ConversationOptions()
+    system: Annotated[str, mend("a system prompt", max_length=LONGEST_QUERY)] | None = None
+
+
+R = TypeVar("R", bound=Request)
 
 
 def parse_request(params: object) -> Request:
-    if isinstance(params, dict):  # some clients can only leave a field out by making it null
-        known = Request.__struct_encode_fields__
-        params = {k: v for k, v in params.items() if v is not None or k not in known}
-    request = validate(params, Request)
+    return checked(parse(params, Request))
+
+
+def checked(request: R) -> R:
+    """Refuses fields that do not go together."""
     _check_budget(request.budget)
-    if request.mode == "scoped" and request.scope is None:
-        raise UsageError('`scope` is required in mode `scoped`. Give, say, {"workingSet": true}.')
-    if request.mode != "scoped" and request.scope is not None:
-        raise UsageError(f"`scope` is refused in mode `{request.mode}`. Drop it, or use `scoped`.")
+    check_scope(request.mode, request.scope)
+    if request.system is not None and request.format != "messages":
+        raise UsageError("`system` needs the `format` `messages`. Give that, or drop it.")
     if request.mode == "reset" and request.review:
         raise UsageError("`review` is refused in mode `reset`. Use `full` or `scoped`.")
     if not request.text_document and (request.position or request.selection):
@@ -111,6 +127,13 @@ def parse_request(params: object) -> Request:
     if request.selection and request.selection.end < request.selection.start:
         raise UsageError("`selection` ends before it starts. Swap `start` and `end`.")
     return request
+
+
+def check_scope(mode: Mode, scope: Scope | None) -> None:
+    if mode == "scoped" and scope is None:
+        raise UsageError('`scope` is required in mode `scoped`. Give, say, {"workingSet": true}.')
+    if mode != "scoped" and scope is not None:
+        raise UsageError(f"`scope` is refused in mode `{mode}`. Drop it, or use `scoped`.")
 
 
 def _check_budget(budget: Budget) -> None:

@@ -1,26 +1,32 @@
 """The one object behind every front end. It is used from one thread, but for `status`."""
 
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
 from ctxmode.context.answer import Answer
 from ctxmode.context.assemble import assemble
-from ctxmode.context.request import Mode, Range, Request
+from ctxmode.context.request import Mode, Range, Request, Scope
 from ctxmode.context.scope import Boundary, boundary_of
 from ctxmode.context.tokens import tokenizer_named
+from ctxmode.context.world import World
 from ctxmode.engine.buffer import Buffer
 from ctxmode.engine.folders import Folders
 from ctxmode.engine.observe import Observation
 from ctxmode.engine.positions import Encoding
 from ctxmode.engine.settings import read_settings
+from ctxmode.engine.trace import Trace
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.workspace.gate import ExcludedError
+
+if TYPE_CHECKING:
+    from ctxmode.engine.conversations import Conversations
 
 LISTING_SECONDS = 2.0
 
@@ -37,11 +43,34 @@ class Status(Struct, frozen=True, omit_defaults=True):
 
 class Engine:
     def __init__(self, *, watch: bool, on_update: Callable[[], None] = lambda: None) -> None:
-        """`on_update` is called from other threads, whenever the status may have changed."""
+        """`on_update` is called from other threads, whenever the status may have changed.
+
+        An engine that does not watch lives for one command, and so waits for summaries.
+        """
         self.encoding: Encoding = "utf-16"
-        self._folders = Folders(Locations.from_environment(), on_update, watch=watch)
+        self._locations = Locations.from_environment()
+        self._watches = watch
+        self._folders = Folders(self._locations, on_update, watch=watch)
         self._buffers: dict[str, Buffer] = {}
-        self._callers: dict[str | None, tuple[Mode, Boundary, int]] = {}
+        self._buffer_changes = 0
+        self._last_request: tuple[Mode, Boundary] | None = None  # of those without a session
+        self._version = 0
+        self._conversations: Conversations | None = None
+        self.trace = Trace(self._locations)
+
+    @property
+    def conversations(self) -> "Conversations":
+        if not self._conversations:
+            from ctxmode.engine.conversations import Conversations
+
+            self._conversations = Conversations(
+                self._locations.data,
+                self._folders,
+                self._boundary,
+                self.trace,
+                waits_for_summaries=not self._watches,
+            )
+        return self._conversations
 
     def add_folder(self, uri: str, name: str | None = None) -> None:
         self._folders.add(uri, name)
@@ -71,6 +100,7 @@ class Engine:
 
     def close(self, uri: str) -> None:
         buffer = self._buffers.pop(uri, None)
+        self._buffer_changes += 1
         if buffer and buffer.place and (index := self._folders.indexes().get(buffer.place.folder)):
             index.drafts.pop(buffer.place.path, None)
 
@@ -79,7 +109,12 @@ class Engine:
         threading.Thread(target=tokenizer_named, args=["o200k_base"], daemon=True).start()
 
     def assemble(self, request: Request) -> Answer:
-        boundary = self._boundary(request)
+        return self.assemble_with_sources(request)[0]
+
+    def assemble_with_sources(self, request: Request) -> tuple[Answer, frozenset[Place]]:
+        """With a session, also the files that the answer draws on, if only through a message."""
+        began = time.perf_counter()
+        boundary = self._boundary(request.scope)
         if boundary.includes:  # only a listing can tell a mistyped path from one not yet indexed
             for index in self._folders.indexes().values():
                 index.listed.wait(LISTING_SECONDS)
@@ -89,7 +124,21 @@ class Engine:
         if boundary.includes and all(index.is_listed for index in indexes.values()):
             waiting = [Place(root, path) for root in indexes for path in indexes[root].waiting]
             boundary.check_paths(world.parts, waiting)
-        return assemble(request, boundary, world, self._context_version(request, boundary))
+        version = self._context_version(request, boundary)
+        if request.session_id or request.format == "messages":
+            answer, places, is_cached = self.conversations.around(
+                lambda for_code: assemble(for_code, boundary, world, version),
+                self._state(request, world, (boundary, version, *indexes.values())),
+                request,
+                boundary if request.scope else None,
+                world,
+            )
+        else:
+            answer = assemble(request, boundary, world, version)
+            places, is_cached = frozenset(), False
+        caller = request.session_id or "", self._folders.roots()
+        self.trace.add_request(caller, request, answer, time.perf_counter() - began, is_cached)
+        return answer, places
 
     def status(self) -> Status:
         live = self._folders.indexes().values()
@@ -111,27 +160,43 @@ class Engine:
         return dict(sorted(pair for index in indexes for pair in index.skipped.items()))
 
     def catch_up(self) -> None:
-        """Wait until all that is on disk and in git at this moment is searchable."""
+        """Wait until all that is on disk and in git at this moment is searchable and summarised."""
         for done in [index.catch_up() for index in self._folders.indexes().values()]:
             done.result()
+        if self._conversations:
+            self._conversations.catch_up()
 
     def shut_down(self) -> None:
+        if self._conversations:
+            self._conversations.close()
+        self.trace.close()
         for folder in list(self._folders):
             self._folders.remove(folder.uri)
 
-    def _boundary(self, request: Request) -> Boundary:
-        if not request.scope:
+    def _boundary(self, scope: Scope | None) -> Boundary:
+        if not scope:
             return Boundary()
         folders = list(self._folders)
-        is_named = request.scope.name is not None
+        is_named = scope.name is not None
         named = {f.root: read_settings(Path(f.root)).scopes for f in folders if is_named}
-        return boundary_of(request.scope, folders, named)
+        return boundary_of(scope, folders, named)
 
     def _context_version(self, request: Request, boundary: Boundary) -> int:
-        mode, earlier, version = self._callers.get(request.session_id, (None, None, 0))
-        version += (mode, earlier) != (request.mode, boundary)
-        self._callers[request.session_id] = request.mode, boundary, version
-        return version
+        if request.session_id:
+            scope = boundary if request.scope else None
+            return self.conversations.context_version(request.session_id, request.mode, scope)
+        self._version += self._last_request != (request.mode, boundary)
+        self._last_request = request.mode, boundary
+        return self._version
+
+    def _state(self, request: Request, world: World, more: Hashable) -> Hashable:
+        """All that a request's code depends on, but for a review, which reads git as it goes."""
+        if request.review:
+            return None
+        # The cursor's file may have been read from the disk, ahead of the index.
+        lines = tuple(world.cursor.document.lines) if world.cursor else None
+        seen = *world.folders, *world.open_files.items(), *world.ignored, world.is_complete
+        return self._buffer_changes, lines, seen, more
 
     def _place(self, buffer: Buffer) -> None:
         buffer.place = None
@@ -140,5 +205,6 @@ class Engine:
         self._share_draft(buffer)
 
     def _share_draft(self, buffer: Buffer) -> None:
+        self._buffer_changes += 1
         if buffer.place and (index := self._folders.indexes().get(buffer.place.folder)):
             index.drafts[buffer.place.path] = buffer.draft

@@ -29,6 +29,9 @@ class Folders:
     def __iter__(self) -> Iterator[Folder]:
         return iter(self._indexes)
 
+    def roots(self) -> tuple[str, ...]:
+        return tuple(folder.root for folder in self._indexes)
+
     def indexes(self) -> dict[str, LiveIndex]:
         return {folder.root: index for folder, index in self._indexes.items()}
 

@@ -19,10 +19,12 @@ class _File(Params, frozen=True):
     scopes: Annotated[dict[str, object], mend("tables such as [scopes.backend]")] = field(
         default_factory=dict
     )
+    rules: Annotated[tuple[str, ...], mend("a list of sentences")] = ()
 
 
 class Settings(Params, frozen=True):
     scopes: dict[str, Scope] = field(default_factory=dict)
+    rules: tuple[str, ...] = ()
 
 
 def read_settings(root: Path) -> Settings:
@@ -43,4 +45,4 @@ def _parse(content: bytes) -> Settings:
     for name, scope in scopes.items():
         if scope.name is not None or scope.folder is not None:
             raise UsageError(f"`scopes.{name}` cannot have `name` or `folder`. Give `paths`.")
-    return Settings(scopes)
+    return Settings(scopes, file.rules)

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, get_args
 
@@ -15,9 +16,9 @@ from ctxmode import __version__
 from ctxmode.context.request import parse_request
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.positions import Encoding
-from ctxmode.lsp import messages
+from ctxmode.lsp import conversations, messages
 from ctxmode.lsp.progress import IndexingProgress
-from ctxmode.lsp.transport import Handler, Json, PlainProtocol, answering
+from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering
 from ctxmode.validation import UsageError, validate
 
 log = logging.getLogger(__name__)
@@ -45,6 +46,10 @@ class Server:
         self._route(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._did_change_folders)
         self._route("context/assemble", lambda params: self._engine.assemble(parse_request(params)))
         self._route("context/status", self._status, may_wait=True)
+        for method in conversations.METHODS:
+            self._route(method, partial(conversations.answer, self._engine, method))
+        assert isinstance(self._rpc.protocol, PlainProtocol)
+        self._rpc.protocol.lengthy["context/ask"] = self._ask
 
     def run(self, reader: BinaryIO, writer: BinaryIO) -> int:
         """Serve until the client exits or vanishes, and give the exit code that LSP asks for."""
@@ -57,14 +62,17 @@ class Server:
 
     def _route(self, method: str, handler: Handler, *, may_wait: bool = False) -> None:
         def while_running(params: Json) -> object:
-            if not self._start:
-                raise JsonRpcServerNotInitialized("Send `initialize` first.")
-            if self._is_shut_down:
-                raise JsonRpcInvalidRequest("The server has been shut down.")
+            self._check_running()
             return handler(params)
 
         routed = answering(while_running)
         self._rpc.feature(method)(self._rpc.thread()(routed) if may_wait else routed)
+
+    def _check_running(self) -> None:
+        if not self._start:
+            raise JsonRpcServerNotInitialized("Send `initialize` first.")
+        if self._is_shut_down:
+            raise JsonRpcInvalidRequest("The server has been shut down.")
 
     def _initialize(self, params: object) -> object:
         start = self._start = validate(params, messages.Initialize)
@@ -124,6 +132,11 @@ class Server:
         if validate(params, messages.StatusRequest).wait:
             self._engine.catch_up()
         return self._engine.status()
+
+    def _ask(self, params: Json) -> Rest:
+        self._check_running()
+        report = partial(self._rpc.protocol.notify, types.PROGRESS)
+        return conversations.begin_asking(self._engine, report, params)
 
     def _add(self, folders: tuple[messages.WorkspaceFolder, ...]) -> None:
         for folder in folders:

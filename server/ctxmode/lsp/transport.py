@@ -5,12 +5,19 @@ at the wrong place after a form feed.
 """
 
 import logging
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import msgspec
-from lsprotocol.types import CANCEL_REQUEST, CancelParams
-from pygls.exceptions import JsonRpcException, JsonRpcInternalError, JsonRpcInvalidParams
+from lsprotocol.types import CANCEL_REQUEST, CancelParams, LSPErrorCodes
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInternalError,
+    JsonRpcInvalidParams,
+    JsonRpcRequestCancelled,
+)
 from pygls.protocol import (
     JsonRPCNotification,
     JsonRPCProtocol,
@@ -18,15 +25,36 @@ from pygls.protocol import (
     JsonRPCResponseMessage,
 )
 
-from ctxmode.validation import UsageError
+from ctxmode.validation import OperationError, UsageError
 
 log = logging.getLogger(__name__)
 
 Json = dict[str, Any] | list[Any] | None  # pygls passes its server to what takes an `object`
 Handler = Callable[[Json], object]
+Rest = Callable[[threading.Event], object]  # the event is set if the client cancels
 
 
 class PlainProtocol(JsonRPCProtocol):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        # These begin in the order of the messages, and give the rest of their work to a thread.
+        self.lengthy: dict[str, Callable[[Json], Rest]] = {}
+        self._under_way: dict[int | str, threading.Event] = {}
+
+    def handle_message(self, message: Any) -> None:
+        method = getattr(message, "method", None)
+        if isinstance(message, JsonRPCRequestMessage) and method in self.lengthy:
+            self._begin(message)
+        elif method == CANCEL_REQUEST and (
+            cancelled := self._under_way.pop(message.params.id, None)
+        ):
+            cancelled.set()
+            self._send_response(
+                message.params.id, None, JsonRpcRequestCancelled().to_response_error()
+            )
+        else:
+            super().handle_message(message)
+
     def structure_message(self, data: dict[str, Any]) -> Any:
         if "jsonrpc" not in data:
             return data  # it is called for every object within a message too
@@ -39,19 +67,47 @@ class PlainProtocol(JsonRPCProtocol):
             params = CancelParams(data["params"]["id"])
         return JsonRPCNotification(method, self.VERSION, params)
 
+    def _begin(self, request: JsonRPCRequestMessage) -> None:
+        try:
+            with _as_rpc_errors():
+                rest = self.lengthy[request.method](request.params)
+        except JsonRpcException as error:
+            self._send_response(request.id, None, error.to_response_error())
+            return
+        cancelled = self._under_way[request.id] = threading.Event()
+        threading.Thread(target=self._end, args=[request.id, rest, cancelled], daemon=True).start()
+
+    def _end(self, request_id: int | str, rest: Rest, cancelled: threading.Event) -> None:
+        result, failure = None, None
+        try:
+            with _as_rpc_errors():
+                result = msgspec.to_builtins(rest(cancelled))
+        except JsonRpcException as error:
+            failure = error.to_response_error()
+        if self._under_way.pop(request_id, None):  # or else its cancellation has answered it
+            self._send_response(request_id, result, failure)
+
 
 def answering(handler: Handler) -> Handler:
     """Gives a result as plain JSON, and a failure as an error that stays inside its request."""
 
     def handle(params: Json) -> object:
-        try:
+        with _as_rpc_errors():
             return msgspec.to_builtins(handler(params))
-        except UsageError as error:
-            raise JsonRpcInvalidParams(str(error)) from None
-        except (JsonRpcException, SystemExit, KeyboardInterrupt):
-            raise
-        except BaseException as error:  # a panic in a Rust library is no Exception
-            log.exception("a request failed")
-            raise JsonRpcInternalError(f"ctxmode failed: {type(error).__name__}: {error}") from None
 
     return handle
+
+
+@contextmanager
+def _as_rpc_errors() -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        raise JsonRpcInvalidParams(str(error)) from None
+    except OperationError as error:
+        raise JsonRpcException(str(error), LSPErrorCodes.RequestFailed.value) from None
+    except (JsonRpcException, SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException as error:  # a panic in a Rust library is no Exception
+        log.exception("a request failed")
+        raise JsonRpcInternalError(f"ctxmode failed: {type(error).__name__}: {error}") from None

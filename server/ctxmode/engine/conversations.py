@@ -1,0 +1,237 @@
+"""The engine's conversation requests. It is imported only when the first one comes."""
+
+from collections.abc import Callable, Hashable
+from pathlib import Path
+
+from cachetools import LRUCache
+
+from ctxmode.context.answer import Answer, Item, iso_time
+from ctxmode.context.request import Mode, Request, Scope, check_scope
+from ctxmode.context.scope import Boundary
+from ctxmode.context.world import World
+from ctxmode.engine.folders import UNTITLED, Folders
+from ctxmode.engine.reach import Reaches, places_named
+from ctxmode.engine.recall import Recall, now
+from ctxmode.engine.settings import read_settings
+from ctxmode.engine.trace import Trace
+from ctxmode.engine.user_settings import UserSettings, read_user_settings
+from ctxmode.memory import requests, results
+from ctxmode.memory.label import Label
+from ctxmode.memory.noticing import notice
+from ctxmode.memory.prose import admit, admit_value, unsupported
+from ctxmode.memory.records import USUAL_PRIORITY, Fact, Message, Namespace, Role
+from ctxmode.memory.store import Address, Rows, Store
+from ctxmode.memory.tuning import CAPACITY, LIFETIME_SECONDS
+from ctxmode.validation import UsageError
+from ctxmode_index.search.snapshot import Place
+
+NOTICED_PRIORITY = USUAL_PRIORITY / 2  # a remark in passing must not evict what was asked for
+REMEMBERED_CONTEXTS = 16
+
+
+class Conversations:
+    def __init__(
+        self,
+        data: Path,
+        folders: Folders,
+        boundary: Callable[[Scope | None], Boundary],
+        trace: Trace,
+        *,
+        waits_for_summaries: bool,
+    ) -> None:
+        self._folders = folders
+        self._boundary = boundary
+        self._trace = trace
+        self._store = Store(data)
+        self._recall = Recall(self._store, waits_for_summaries=waits_for_summaries)
+        self._reaches = Reaches(folders)
+        self._last_contexts: LRUCache[str, str] = LRUCache(REMEMBERED_CONTEXTS)
+
+    def record(self, params: requests.Record) -> results.Recorded:
+        mode: Mode = params.mode or ("scoped" if params.scope else "full")
+        check_scope(mode, params.scope)
+        label = self.label(mode, params.scope, params.paths)
+        address = self.address(params.session_id)
+        recorded = self.keep(address, params.role, params.text, label)
+        if params.role == "assistant" and (seen := self._last_contexts.pop(address.name, None)):
+            self._trace.add_answer(address, unsupported(admit(params.text), seen))
+        self.summarise(address, label.scope)
+        return recorded
+
+    def remember(self, params: requests.Remember) -> results.Remembered:
+        settings, time = read_user_settings(), now()
+        usual = None if params.pinned else _lifetime(settings, params.namespace)
+        seconds = params.ttl_seconds or usual
+        fact = Fact(
+            params.namespace,
+            admit(params.key),
+            admit_value(params.key, params.value),
+            self.label("full", None, params.paths),
+            time,
+            time + round(1000 * seconds) if seconds else None,
+            params.priority,
+            params.pinned,
+        )
+        with self._store.writing(self.address(params.session_id)) as rows:
+            is_superseding, evicted = rows.add_fact(fact, CAPACITY | settings.capacity)
+        return results.Remembered(is_superseding, [results.FactName(*f.name) for f in evicted])
+
+    def forget(self, params: requests.Forget) -> results.Forgotten:
+        with self._store.writing(self.address(params.session_id)) as rows:
+            return results.Forgotten(rows.forget(admit(params.key), params.namespace))
+
+    def facts(self, params: requests.ListFacts) -> results.Facts:
+        """What mode `full` may read."""
+        readable = self._recall.readable(self.address(params.session_id), self._reaches.of(None))
+        entries = [results.FactEntry.of(fact, is_superseded=False) for fact in readable.facts]
+        if params.superseded:
+            entries += [results.FactEntry.of(f, is_superseded=True) for f in readable.superseded]
+        return results.Facts(entries, self._rules(None))
+
+    def switch_task(self, params: requests.SwitchTask) -> results.Switched:
+        capacity = CAPACITY | read_user_settings().capacity
+        with self._store.writing(self.address(params.session_id)) as rows:
+            rows.switch_task()
+            if params.goal:
+                rows.add_fact(Fact("goal", "goal", admit(params.goal), Label(), now()), capacity)
+            return results.Switched(rows.head.version)
+
+    def sessions(self, *, everywhere: bool = False) -> results.Sessions:
+        roots = self.address("").folders
+        return results.Sessions(
+            [
+                results.SessionEntry(*each[:4], iso_time(each.time) if each.time else None)
+                for each in self._store.listings(now())
+                if everywhere or each.workspace in roots
+            ]
+        )
+
+    def export(self, address: Address) -> results.Export:
+        """All that is kept, for the user's own eyes: no mode or scope applies."""
+        with self._store.reading(address) as rows:
+            if not rows:
+                raise UsageError(
+                    f"There is no conversation `{address.name}` in this workspace. "
+                    "`ctxmode session list --all` shows those that there are."
+                )
+            return results.Export(
+                address.name,
+                rows.head.version,
+                rows.head.task_start,
+                [results.MessageEntry.of(message) for message in rows.messages()],
+                [
+                    results.FactEntry.of(fact, is_superseded=fact.standing == "superseded")
+                    for fact in rows.facts("AND standing != 'forgotten'")
+                    if not fact.has_expired(now())
+                ],
+                [results.SummaryEntry.of(summary) for summary in rows.summaries()],
+            )
+
+    def delete(self, address: Address) -> results.Deleted:
+        self._last_contexts.pop(address.name, None)
+        self._trace.erase(address)
+        try:
+            return results.Deleted(self._store.erase(address))
+        finally:
+            self._recall.drop(address)
+
+    def context_version(self, session_id: str, mode: Mode, scope: Boundary | None) -> int:
+        return self._recall.context_version(self.address(session_id), Label(mode, scope))
+
+    def around(
+        self,
+        code: Callable[[Request], Answer],
+        code_state: Hashable,
+        request: Request,
+        scope: Boundary | None,
+        world: World,
+    ) -> tuple[Answer, frozenset[Place], bool]:
+        """The answer, the files that it draws on, and whether it came from the cache."""
+        reads = request.mode != "reset"
+        address = self.address(request.session_id) if request.session_id and reads else None
+        readable = self._recall.readable(address, self._reaches.of(scope, world))
+        rules = self._rules(scope) if reads else []
+        answer, offers, is_cached = self._recall.around(
+            code, code_state, request, readable, rules, world
+        )
+        if request.session_id:
+            self._last_contexts[request.session_id] = f"{answer.text}\n{request.query}"
+        shown = {item.path for item in answer.items if isinstance(item, Item)}
+        places = {Place(root, path) for path in shown for root in self._holders(path, scope)}
+        places.update(place for offer in offers if offer.label for place in offer.label.places)
+        return answer, frozenset(places), is_cached
+
+    def address(self, session_id: str) -> Address:
+        return Address(session_id, self._folders.roots() or (UNTITLED,))
+
+    def label(self, mode: Mode, scope: Scope | None, paths: tuple[str, ...]) -> Label:
+        boundary = self._boundary(scope) if scope else None
+        roots = sorted(boundary.folders) if boundary and boundary.folders else self._folders.roots()
+        return Label(mode, boundary, places_named(paths, list(roots)))
+
+    def keep(
+        self, address: Address, role: Role, text: str, label: Label, *, is_partial: bool = False
+    ) -> results.Recorded:
+        """Stores a message and its facts together. Any thread may call it."""
+        message = Message(0, role, admit(text), label, now(), is_partial)
+        settings = read_user_settings()
+        with self._store.writing(address) as rows:
+            message = message._replace(number=rows.add_message(message))
+            is_heard = role == "user" and label.mode != "reset"
+            names = _pick_up(message, rows, settings) if is_heard else []
+        return results.Recorded(message.number, names)
+
+    def is_last_said(self, address: Address, text: str, label: Label) -> bool:
+        with self._store.reading(address) as rows:
+            last = rows.messages(after=rows.message_count() - 1) if rows else []
+        return [each[1:4] for each in last] == [("user", admit(text), label)]
+
+    def summarise(self, address: Address, scope: Boundary | None) -> None:
+        # What a working set may read depends on the editor, so that waits for a request.
+        for each in dict.fromkeys([None, None if scope and scope.working_set else scope]):
+            self._recall.summarise(address, self._reaches.of(each), each)
+
+    def catch_up(self) -> None:
+        self._recall.summariser.wait()
+
+    def close(self) -> None:
+        self._recall.summariser.stop()
+        self._store.close()
+
+    def _rules(self, scope: Boundary | None) -> list[str]:
+        roots = [r for r in self._folders.roots() if not scope or r in (scope.folders or [r])]
+        rules = (admit(text) for root in roots for text in read_settings(Path(root)).rules)
+        return [text for text in dict.fromkeys(rules) if text.strip()]
+
+    def _holders(self, path: str, scope: Boundary | None) -> list[str]:
+        indexes = self._folders.indexes()
+        roots = scope.folders if scope and scope.folders else indexes
+        return [root for root in roots if len(roots) == 1 or indexes[root].current.holds(path)]
+
+
+def _pick_up(message: Message, rows: Rows, settings: UserSettings) -> list[results.FactName]:
+    names = []
+    for namespace, key, (start, stop), is_passing in notice(message.text):
+        # "The port is 8080" stays true until it is superseded; "for now" does not.
+        lasts = namespace == "state" and not is_passing
+        seconds = None if lasts else _lifetime(settings, namespace)
+        fact = Fact(
+            namespace,
+            key,
+            message.text[start:stop].strip(),
+            message.label,
+            message.time,
+            message.time + round(1000 * seconds) if seconds else None,
+            NOTICED_PRIORITY,
+            role=message.role,
+            message=message.number,
+            start=start,
+            stop=stop,
+        )
+        rows.add_fact(fact, CAPACITY | settings.capacity)
+        names.append(results.FactName(namespace, key))
+    return names
+
+
+def _lifetime(settings: UserSettings, namespace: Namespace) -> float | None:
+    return (LIFETIME_SECONDS | settings.lifetime).get(namespace)

@@ -1,0 +1,88 @@
+"""Ties conversations to the live workspace: which files are meant, and which may be read."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+
+from ctxmode.context.scope import Boundary
+from ctxmode.context.world import World
+from ctxmode.engine.folders import UNTITLED, Folders, path_of
+from ctxmode.memory.label import Reach
+from ctxmode.validation import UsageError
+from ctxmode_index.indexing.folder_index import FolderIndex
+from ctxmode_index.search.snapshot import Place
+from ctxmode_index.workspace.gate import PathGate
+from ctxmode_index.workspace.listing import ignored_among
+
+MOST_CHANGED_FILES = 200
+REMEMBERED_SCOPES = 16
+
+
+class Reaches:
+    """Keeps each scope's verdicts for as long as the indexes that they came from."""
+
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
+        self._indexes: dict[str, FolderIndex] = {}
+        self._known: dict[tuple[Boundary | None, frozenset[Place]], Reach] = {}
+
+    def of(self, scope: Boundary | None, world: World | None = None) -> Reach:
+        indexes = {root: live.current for root, live in self._folders.indexes().items()}
+        if indexes != self._indexes or len(self._known) > REMEMBERED_SCOPES:
+            self._indexes, self._known = indexes, {}
+        files = _working_set(world) if world and scope and scope.working_set else frozenset()
+        if (scope, files) not in self._known:
+            self._known[scope, files] = Reach(scope, files, partial(unreadable_among, indexes))
+        return self._known[scope, files]
+
+
+def places_named(paths: Iterable[str], roots: list[str]) -> frozenset[Place]:
+    """Follows links, so that a file cannot enter a scope under another name."""
+    return frozenset(place for given in paths for place in _places(given, roots))
+
+
+def unreadable_among(indexes: Mapping[str, FolderIndex], places: Collection[Place]) -> set[Place]:
+    """Those that the gate bars. What was said about such a file may well quote it."""
+    unreadable = {each for each in places if each.folder not in (UNTITLED, *indexes)}
+    unindexed = defaultdict(list)
+    for root, path in set(places) - unreadable:
+        if root != UNTITLED and not indexes[root].holds(path):
+            unindexed[root].append(path)
+    for root, paths in unindexed.items():
+        gate, ignored = PathGate(Path(root), lambda _: None), ignored_among(Path(root), paths)
+        unreadable |= {
+            Place(root, path)
+            for path in paths
+            if path in ignored or path in indexes[root].skipped or gate.reason_against(path)
+        }
+    return unreadable
+
+
+def _places(given: str, roots: list[str]) -> list[Place]:
+    path = path_of(given) if given.startswith("file:") else Path(given)
+    if path and given.strip() and "\0" not in given:
+        # A relative path that several folders hold may mean any of them, and so means them all.
+        files = [Path(root, path) for root in roots]
+        files = [Path(os.path.realpath(f)) for f in [*filter(os.path.lexists, files)] or files[:1]]
+        owners = [max(filter(f.is_relative_to, roots), key=len, default="") for f in files]
+        if owners and all(owners):
+            return [
+                Place(root, file.relative_to(root).as_posix() + "/" * os.path.isdir(file))
+                for file, root in zip(files, owners, strict=True)
+            ]
+    raise UsageError(
+        f"`paths` has `{given}`, which is not in the workspace. "
+        "Give a file's path, relative to its workspace folder."
+    )
+
+
+def _working_set(world: World) -> frozenset[Place]:
+    changed = (
+        Place(root, path)
+        for root, log in world.changes.items()
+        for _, path in log.recent_paths[:MOST_CHANGED_FILES]
+    )
+    at_cursor = [world.cursor.place] if world.cursor else []
+    return frozenset([*world.open_files, *world.unsaved, *at_cursor, *changed])

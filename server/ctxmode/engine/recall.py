@@ -1,0 +1,160 @@
+"""Serves conversations: keeps them loaded and summarised, and puts one around a request's code."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+
+from cachetools import LRUCache, TTLCache
+
+from ctxmode.context.answer import Answer
+from ctxmode.context.request import Request
+from ctxmode.context.world import World
+from ctxmode.engine.summariser import Summariser
+from ctxmode.engine.user_settings import ModelSettings, read_user_settings
+from ctxmode.memory import summaries
+from ctxmode.memory.conversation import UNBEGUN, Conversation, Readable
+from ctxmode.memory.joining import Joiner
+from ctxmode.memory.label import Label, Reach
+from ctxmode.memory.offers import Offer, Offers, rule
+from ctxmode.memory.records import Summary
+from ctxmode.memory.selection import Selection
+from ctxmode.memory.store import Address, Store
+from ctxmode.memory.tuning import Tuning
+from ctxmode.validation import OperationError, UsageError
+
+log = logging.getLogger(__name__)
+
+LOADED_CONVERSATIONS = 8
+CACHED_ANSWERS, CACHE_SECONDS = 16, 30
+OVERVIEWS_TO_TRY = 3  # while the newest is being written, an earlier one stands in
+LINES_IN_SIGHT = 10  # on each side of the cursor
+SUMMARY_TOKENS = 600
+
+
+class Recall:
+    def __init__(self, store: Store, *, waits_for_summaries: bool) -> None:
+        self._store = store
+        self._waits = waits_for_summaries
+        self.summariser = Summariser()
+        self._loaded: LRUCache[Address, Conversation] = LRUCache(LOADED_CONVERSATIONS)
+        self._loading = threading.Lock()
+        self._answers: TTLCache[Hashable, tuple[Answer, list[Offer]]] = TTLCache(
+            CACHED_ANSWERS, CACHE_SECONDS
+        )
+
+    def readable(self, address: Address | None, reach: Reach) -> Readable:
+        conversation = UNBEGUN
+        if address:
+            with self._loading, self._store.reading(address) as rows:
+                if rows:
+                    conversation = self._loaded.get(address, UNBEGUN).caught_up(rows)
+                self._loaded[address] = conversation
+        return Readable(conversation, reach, now())
+
+    def context_version(self, address: Address, label: Label) -> int:
+        """It is stored, so that it rises across processes. Only a change costs a write."""
+        with self._store.reading(address) as rows:
+            if rows and rows.head.last_label == label:
+                return rows.head.version
+        with self._store.writing(address) as rows:
+            return rows.enter(label)
+
+    def around(
+        self,
+        code: Callable[[Request], Answer],
+        code_state: Hashable,
+        request: Request,
+        readable: Readable,
+        rules: Sequence[str],
+        world: World,
+    ) -> tuple[Answer, list[Offer], bool]:
+        """The answer, the conversation's part in it, and whether it came from the cache.
+
+        `code_state` holds all that `code` depends on, or is None if that cannot be told.
+        """
+        tuning = Tuning.of(read_user_settings().conversation, request.conversation)
+        leaves = summaries.leaves_of(readable)
+        overview = self._overview(readable, leaves)
+        seen = readable.head[:2], readable.numbers.tobytes(), *readable.facts, *readable.superseded
+        key = code_state, request, tuning, tuple(rules), seen, overview
+        if cached := self._answers.get(key):
+            return *cached, True
+
+        def summary_around(number: int) -> Summary | None:
+            leaf = next((each for each in leaves if number in each.messages), None)
+            return self._store.summary(readable.head.id, leaf.digest) if leaf else None
+
+        joiner, chosen = Joiner(request), []
+        if request.mode != "reset":
+            offers = Offers(readable, request.query, _in_sight(world))
+            selection = Selection(request, tuning, offers, joiner.cost)
+            chosen = selection.choose(list(map(rule, rules)), overview, summary_around, joiner.room)
+        answer = joiner.join(chosen, code)
+        is_settled = not leaves or (overview and overview.last == leaves[-1].messages[-1])
+        if code_state and is_settled:
+            self._answers[key] = answer, chosen
+        return answer, chosen, False
+
+    def summarise(self, address: Address, reach: Reach, name: Hashable) -> None:
+        """Brings the summaries of one scope up to date, ahead of the request that wants them."""
+        self.summariser.ask_for((address, name), lambda: self._write(self.readable(address, reach)))
+
+    def drop(self, address: Address) -> None:
+        with self._loading:
+            self._loaded.pop(address, None)
+        self._answers.clear()
+
+    def _overview(self, readable: Readable, leaves: list[summaries.Node]) -> Summary | None:
+        for count in range(len(leaves), max(0, len(leaves) - OVERVIEWS_TO_TRY), -1):
+            top = summaries.top_of(leaves[:count])
+            if found := self._store.summary(readable.head.id, top.digest):
+                return found
+            if count == len(leaves) and self._waits:
+                return summaries.write(top, readable, self._store, None, lambda: True)
+            if count == len(leaves):
+                self.summariser.ask_for(readable.head.id, partial(self._write, readable))
+        return None
+
+    def _write(self, readable: Readable) -> None:
+        if leaves := summaries.leaves_of(readable):
+            author = None
+            try:
+                author = _author(read_user_settings().model)
+            except UsageError as error:
+                log.warning("Summaries are extracted. %s", error)
+            top = summaries.top_of(leaves)
+            summaries.write(top, readable, self._store, author, lambda: self.summariser.is_running)
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def _author(settings: ModelSettings) -> Callable[[str], str | None] | None:
+    if not settings.summaries:
+        return None
+    from ctxmode.engine.model import Model
+
+    model: Model | None = Model(settings)
+
+    def write(prompt: str) -> str | None:
+        nonlocal model
+        try:
+            if model:
+                parts = model.stream([{"role": "user", "content": prompt}], SUMMARY_TOKENS)
+                return "".join(part.text for part in parts)
+        except OperationError as error:
+            log.warning("Summaries are extracted for now. %s", error)
+            model = None  # one time-out for the job, not one for each summary
+        return None
+
+    return write
+
+
+def _in_sight(world: World) -> str:
+    if not (at := world.cursor):
+        return ""
+    lines = at.document.lines[max(0, at.row - LINES_IN_SIGHT) : at.row + LINES_IN_SIGHT]
+    return "\n".join([at.selected_text, *lines])

@@ -1,0 +1,178 @@
+"""What each recent request held, without any of its text. A request pays only for an append."""
+
+import json
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+from msgspec import Struct
+
+from ctxmode.context.answer import Answer, Item, Recollection, iso_time
+from ctxmode.context.request import Mode, Request, Source
+from ctxmode.validation import OperationError
+from ctxmode_index.store.locations import Locations
+
+if TYPE_CHECKING:
+    from ctxmode.memory.database import Database
+
+log = logging.getLogger(__name__)
+
+FILE_NAME = "trace.sqlite3"
+MOST_ENTRIES = 200  # with the next three, under 8 MB
+MOST_ITEMS = 100
+MOST_NAMES = 50
+LONGEST_NAME = 200  # bytes, once it is escaped
+FLUSH_SECONDS = 0.2
+
+_SCHEMA = """CREATE TABLE entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, workspace TEXT, session TEXT, entry TEXT);"""
+
+Caller = tuple[str, Sequence[str]]  # a session's name, or "", and the workspace's folders
+
+
+class TracedItem(Struct, frozen=True, rename="camel"):
+    source: Source
+    name: str
+    score: float
+    tokens: int
+    changed_at: str | None
+
+
+class Entry(Struct, frozen=True, rename="camel", omit_defaults=True):
+    kind: Literal["request", "answer"]
+    time: str
+    session_id: str | None
+    mode: Mode | None = None
+    context_version: int | None = None
+    tokens: int | None = None
+    budget: int | None = None
+    milliseconds: float | None = None
+    cached: bool = False
+    items: list[TracedItem] | None = None
+    more_items: int = 0
+    unsupported: list[str] | None = None
+
+
+class Trace:
+    def __init__(self, locations: Locations) -> None:
+        self._file = locations.cache.parent / FILE_NAME  # it outlives a release's index
+        self._pending: deque[tuple[Caller, Callable[[], Entry]]] = deque(maxlen=MOST_ENTRIES)
+        self._has_pending = threading.Event()
+        self._lock = threading.RLock()
+        self._database: Database | None = None
+        self._thread: threading.Thread | None = None
+
+    def add_request(
+        self, caller: Caller, request: Request, answer: Answer, seconds: float, is_cached: bool
+    ) -> None:
+        self._add(caller, partial(_entry, request, answer, time.time(), seconds, is_cached))
+
+    def add_answer(self, caller: Caller, unsupported: list[str]) -> None:
+        names = [_cut(name) for name in unsupported[:MOST_NAMES]]
+        entry = Entry("answer", _iso(time.time()), caller[0] or None, unsupported=names)
+        self._add(caller, lambda: entry)
+
+    def recent(self, folders: Sequence[str], session_id: str | None, count: int) -> list[Entry]:
+        """The oldest first."""
+        self.flush()
+        with self._lock, self._opened().transaction() as sql:
+            rows = sql.execute("SELECT workspace, session, entry FROM entries ORDER BY id")
+            return [
+                msgspec.convert(json.loads(entry), Entry)
+                for workspace, session, entry in rows
+                if json.loads(workspace) in folders and session_id in (None, json.loads(session))
+            ][-count:]
+
+    def erase(self, caller: Caller) -> None:
+        self.flush()
+        with self._lock:
+            with self._opened().transaction(writes=True) as sql:
+                rows = [(json.dumps(caller[0]), json.dumps(root)) for root in caller[1]]
+                sql.executemany("DELETE FROM entries WHERE session = ? AND workspace = ?", rows)
+            self._opened().scrub()
+
+    def flush(self) -> None:
+        with self._lock:
+            rows = []
+            while self._pending:
+                (session, folders), entry = self._pending.popleft()
+                values = [*folders, ""][0], session, msgspec.to_builtins(entry())
+                rows.append([json.dumps(value, separators=(",", ":")) for value in values])
+            if not rows:
+                return
+            try:
+                with self._opened().transaction(writes=True) as sql:
+                    sql.executemany("INSERT INTO entries VALUES (NULL, ?, ?, ?)", rows)
+                    stale = "DELETE FROM entries WHERE id <= last_insert_rowid() - ?"
+                    sql.execute(stale, (MOST_ENTRIES,))
+            except OperationError as error:  # a full disk must not fail a request
+                log.info("Requests are not traced. %s", error)
+
+    def close(self) -> None:
+        with self._lock:
+            self.flush()
+            if self._database:
+                self._database.close()
+
+    def _add(self, caller: Caller, entry: Callable[[], Entry]) -> None:
+        self._pending.append((caller, entry))
+        self._has_pending.set()
+        if not self._thread:
+            self._thread = threading.Thread(target=self._flush_often, name="trace", daemon=True)
+            self._thread.start()
+
+    def _flush_often(self) -> None:
+        while self._has_pending.wait():
+            time.sleep(FLUSH_SECONDS)
+            self._has_pending.clear()
+            self.flush()
+
+    def _opened(self) -> "Database":
+        from ctxmode.memory.database import Database
+
+        self._database = self._database or Database(self._file, _SCHEMA, 1, is_durable=False)
+        return self._database
+
+
+def _entry(request: Request, answer: Answer, when: float, seconds: float, is_cached: bool) -> Entry:
+    return Entry(
+        "request",
+        _iso(when),
+        request.session_id,
+        request.mode,
+        answer.context_version,
+        answer.tokens,
+        request.budget.limit,
+        round(1000 * seconds, 1),
+        is_cached,
+        [
+            TracedItem(item.source, _cut(_name(item)), item.score, item.tokens, item.changed_at)
+            for item in answer.items[:MOST_ITEMS]
+        ],
+        max(0, len(answer.items) - MOST_ITEMS),
+    )
+
+
+def _name(item: Item | Recollection) -> str:
+    """Where it is from. A fact's key is left out, since it may be a whole sentence."""
+    if isinstance(item, Item):
+        return f"{item.path}:{item.range.start.line + 1} {item.symbol or ''}".rstrip()
+    first, last = item.messages or (0, 0)
+    span = f"messages {first}-{last}" if last > first else f"message {first}" * bool(first)
+    words = [item.namespace, "pinned" * item.pinned, item.role, span]
+    return ", ".join(filter(None, words))
+
+
+def _cut(name: str) -> str:
+    while len(json.dumps(name)) > LONGEST_NAME:
+        name = name[: len(name) * 3 // 4]
+    return name
+
+
+def _iso(seconds: float) -> str:
+    return iso_time(int(1000 * seconds))

@@ -1,0 +1,63 @@
+"""The user's own settings. Nothing in a repository, and no request, can name an endpoint."""
+
+import os
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated
+
+import platformdirs
+from msgspec import field
+from msgspec.structs import replace
+
+from ctxmode.context.request import ConversationOptions
+from ctxmode.memory.records import Namespace
+from ctxmode.memory.requests import Lifetime
+from ctxmode.validation import Params, UsageError, mend, validate
+from ctxmode_index.workspace.decoding import decode
+
+_VARIABLES = {"endpoint": "CTXMODE_ENDPOINT", "name": "CTXMODE_MODEL", "key": "CTXMODE_API_KEY"}
+_Capacity = Annotated[int, mend("from 1 to 1,000 facts", ge=1, le=1000)]
+_BY_NAMESPACE = mend("a table whose keys are preference, goal, state or glossary")
+
+
+class ModelSettings(Params, frozen=True):
+    endpoint: Annotated[str, mend("a URL such as http://127.0.0.1:8080/v1")] = ""
+    name: Annotated[str, mend("the model's name at that endpoint")] = ""
+    key: Annotated[str, mend("the API key, as text")] = ""
+    timeout_seconds: Annotated[float, mend("from 0.1 to 3,600 seconds", ge=0.1, le=3600)] = 120
+    summaries: Annotated[bool, mend("true or false")] = False
+
+
+class UserSettings(Params, frozen=True):
+    model: ModelSettings = ModelSettings()
+    conversation: ConversationOptions = ConversationOptions()
+    capacity: Annotated[dict[Namespace, _Capacity], _BY_NAMESPACE] = field(default_factory=dict)
+    lifetime: Annotated[dict[Namespace, Lifetime], _BY_NAMESPACE] = field(default_factory=dict)
+
+
+def user_settings_file() -> Path:
+    home = os.environ.get("CTXMODE_HOME")
+    folder = Path(home) if home else platformdirs.user_config_path("ctxmode", appauthor=False)
+    return folder.absolute() / "config.toml"
+
+
+def read_user_settings() -> UserSettings:
+    file = user_settings_file()
+    try:
+        settings = _parse(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        settings = UserSettings()
+    except (OSError, UsageError, tomllib.TOMLDecodeError) as error:
+        raise UsageError(f"{file}: {error}") from None
+    given = {name: value for name, v in _VARIABLES.items() if (value := os.environ.get(v))}
+    if settings.model.endpoint not in ("", given.get("endpoint", settings.model.endpoint)):
+        given.setdefault("key", "")  # the file's key is for the file's endpoint
+    return replace(settings, model=replace(settings.model, **given))
+
+
+@lru_cache(maxsize=4)
+def _parse(content: bytes) -> UserSettings:
+    if (text := decode(content)) is None:
+        raise UsageError("it is not text.")
+    return validate(tomllib.loads(text), UserSettings)

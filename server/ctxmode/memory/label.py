@@ -1,0 +1,96 @@
+"""Where a message or a fact belongs, and whether a request may read it. In doubt, it may not."""
+
+from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+from ctxmode.context.request import Mode
+from ctxmode.context.scope import Boundary, Pattern
+from ctxmode_index.search.snapshot import Place
+
+REMEMBERED_PLACES = 20_000
+
+
+class Label(Struct, frozen=True, omit_defaults=True, cache_hash=True):
+    mode: Mode = "full"
+    scope: Boundary | None = None
+    places: frozenset[Place] = frozenset()  # a folder's path ends with a slash
+    # A model's answer draws on more than its files, so they can shut it out but never let it in.
+    is_derived: bool = False
+
+    def is_apart_from(self, other: "Label") -> bool:
+        """Whether the two are plainly about different things."""
+        if self.places and other.places:
+            return self.places.isdisjoint(other.places)
+        return bool(self.scope and other.scope and self.scope != other.scope)
+
+
+class Reach:
+    """What one mode and scope may read, in one state of the workspace."""
+
+    def __init__(
+        self,
+        scope: Boundary | None,
+        working_set: Collection[Place],
+        unreadable_among: Callable[[Collection[Place]], Collection[Place]],
+    ) -> None:
+        self._scope = scope
+        self._working_set = working_set
+        self._unreadable_among = unreadable_among
+        self._is_readable: dict[Place, bool] = {}
+        self._verdicts: dict[Label, bool] = {}
+
+    def admits(self, labels: Sequence[Label]) -> list[bool]:
+        new = [label for label in labels if label not in self._verdicts]
+        if places := {place for label in new for place in label.places} - self._is_readable.keys():
+            unreadable = self._unreadable_among(places)
+            self._is_readable |= {place: place not in unreadable for place in places}
+        self._verdicts |= {label: self._judge(label) for label in new}
+        return [self._verdicts[label] for label in labels]
+
+    def _judge(self, label: Label) -> bool:
+        if label.mode == "reset" or not all(self._is_readable[each] for each in label.places):
+            return False
+        if (scope := self._scope) is None:
+            return True
+        if not all(_holds(scope, place) for place in label.places):
+            return False
+        if label.scope and _is_within(label.scope, scope):
+            return True
+        if label.is_derived or not label.places:
+            return False
+        return not scope.working_set or all(each in self._working_set for each in label.places)
+
+
+@lru_cache(REMEMBERED_PLACES)
+def _holds(scope: Boundary, place: Place) -> bool:
+    if scope.excludes and (place.path.endswith("/") or "*" in place.path):
+        return False  # it stands for many files, of which some may be left out
+    return (
+        (scope.folders is None or place.folder in scope.folders)
+        and all(any(each.matches(place) for each in patterns) for patterns in scope.includes)
+        and not any(pattern.matches(place) for pattern in scope.excludes)
+    )
+
+
+@lru_cache(REMEMBERED_PLACES)
+def _is_within(inner: Boundary, outer: Boundary) -> bool:
+    """True only where the patterns alone prove that `inner` allows nothing that `outer` bars."""
+    return (
+        inner.working_set >= outer.working_set
+        and (outer.definitions or not outer.working_set or not inner.definitions)
+        and (outer.folders is None or bool(inner.folders and inner.folders <= outer.folders))
+        and inner.excludes >= outer.excludes
+        and all(
+            any(all(_covers(wide, each) for each in narrow) for narrow in inner.includes)
+            for wide in outer.includes
+        )
+    )
+
+
+def _covers(patterns: frozenset[Pattern], pattern: Pattern) -> bool:
+    if pattern.is_glob:
+        return pattern in patterns
+    place = Place(pattern.folder or "", pattern.text)
+    return any(each.matches(place) for each in patterns if not each.is_glob)

@@ -1,0 +1,189 @@
+"""The facts, messages and summaries that a request could be given, each with its score."""
+
+import textwrap
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from ctxmode.context.answer import Recollection, iso_time
+from ctxmode.memory.conversation import Readable
+from ctxmode.memory.label import Label
+from ctxmode.memory.noticing import is_instruction
+from ctxmode.memory.priority import Signals, recency
+from ctxmode.memory.prose import entities, occurs, sentences
+from ctxmode.memory.records import Fact, Summary
+from ctxmode.memory.search import LONGEST_PROBE, Probe, relevance_of
+from ctxmode_index.document import ELLIPSIS
+
+MOST_HITS = 12
+SHARE_OF_BEST = 0.5  # of the best hit's relevance, which any other must have
+LEAST_RELEVANCE = 0.15
+ENTITIES_IN_A_FACTUAL_TEXT = 3
+SENTENCES_IN_AN_EXCERPT = 3
+LONGEST_SENTENCE = 400  # characters
+LONGEST_DETAILS = 500  # characters
+
+
+class Offer(NamedTuple):
+    item: Recollection
+    title: str  # its heading in the text
+    label: Label | None = None
+    is_turn: bool = False  # one of the last messages, which a chat format gives as it was said
+
+    def shortened(self, text: str) -> "Offer":
+        item = replace(self.item, text=text, reason=f"{self.item.reason}; shortened")
+        return self._replace(item=item, is_turn=False)
+
+
+def rule(text: str) -> Offer:
+    item = Recollection("fact", text, 0, 1.0, "a rule in .ctxmode.toml", pinned=True)
+    return Offer(item, "rule")
+
+
+class Offers:
+    def __init__(self, readable: Readable, query: str, in_sight: str) -> None:
+        """Without a query, the code at the cursor says what is relevant."""
+        self._readable = readable
+        self._probe = Probe.of(query if query.strip() else in_sight)
+        self._relevance = readable.index.relevance(self._probe, readable.mask)
+        said_last = [readable.message(int(number)).text for number in readable.in_task[-1:]]
+        self._words = "\n".join([query, in_sight, *said_last]).lower()
+        self._named = {each.lower() for each in entities(query[:LONGEST_PROBE])}
+
+    def facts(self, with_superseded: bool) -> list[Offer]:
+        """The best first."""
+        old = self._readable.superseded if with_superseded else []
+        facts = [*self._readable.facts, *old]
+        relevance = relevance_of(tuple(f"{fact.key} {fact.value}" for fact in facts), self._probe)
+        offers = [
+            (self._fact(fact, relevance[at], is_old=at >= len(self._readable.facts)), fact)
+            for at, fact in enumerate(facts)
+            if fact.is_pinned or fact.namespace != "glossary" or occurs(fact.key, self._words)
+        ]
+        offers.sort(key=lambda each: (-each[0].item.score, -each[1].priority, -each[1].id))
+        return [offer for offer, _ in offers]
+
+    def recent(self, count: int) -> list[Offer]:
+        """The newest first."""
+        numbers = self._readable.in_task[::-1][:count].tolist()
+        return [self._message(number, is_turn=True) for number in numbers]
+
+    def found(self, shown: set[int]) -> list[Offer]:
+        """The messages that bear on the question, the best first."""
+        floor = max(LEAST_RELEVANCE, SHARE_OF_BEST * self._relevance.max(initial=0))
+        rows = np.flatnonzero(self._relevance >= floor)[::-1]
+        rows = rows[np.argsort(-self._relevance[rows], kind="stable")][: MOST_HITS + len(shown)]
+        numbers = [number for number in (rows + 1).tolist() if number not in shown][:MOST_HITS]
+        offers = {}
+        for offer in (self._message(number, is_turn=False) for number in reversed(numbers)):
+            if offer.item.text.strip(f"{ELLIPSIS} \n"):
+                offers[offer.item.text] = offer  # what was said twice is served once
+        return sorted(offers.values(), key=lambda offer: -offer.item.score)
+
+    def excerpts(self, offer: Offer) -> Iterator[Offer]:
+        """Ever fewer of a long message's sentences: those that matter most, or else its first."""
+        parts = _distinct_sentences(offer.item.text)
+        scores = relevance_of(parts, self._probe)
+        best = sorted(range(len(parts)), key=lambda at: -scores[at])[:SENTENCES_IN_AN_EXCERPT]
+        best = [at for at in best if scores[at] >= SHARE_OF_BEST * scores[best[0]]]
+        for count in range(len(best), 0, -1):
+            kept = [parts[at] for at in sorted(best[:count])]
+            yield offer.shortened(f" {ELLIPSIS} ".join(["", *kept, ""]).strip())
+
+    def summaries(self, summary: Summary, reason: str) -> Iterator[Offer]:
+        """Ever shorter forms of it. Details that the question names go first, then the newest."""
+        numbers = self._readable.in_task
+        covered = numbers[(numbers >= summary.first) & (numbers <= summary.last)]
+        relevance = float(self._relevance[covered - 1].max())
+        signals = Signals(1, relevance, factuality=1)
+        details, room = [], LONGEST_DETAILS
+        named = [each for each in summary.details if each.lower() in self._named]
+        for each in dict.fromkeys([*named, *summary.details[:-LONGEST_DETAILS:-1]]):
+            if (room := room - len(each) - 2) < 0:
+                break
+            details.append(each)
+        lines = summary.text.splitlines()
+        texts = ["\n".join([*lines, f"Also mentioned: {', '.join(details)}"])] if details else []
+        texts += ["\n".join(lines[at:]) for at in range(len(lines))]
+        time = iso_time(self._readable.message(summary.last).time)
+        for text in texts:
+            span = summary.first, summary.last
+            item = Recollection("summary", text, 0, signals.score, reason, time, messages=span)
+            yield Offer(item, f"of {len(covered)} earlier messages")
+
+    def _fact(self, fact: Fact, relevance: float, *, is_old: bool) -> Offer:
+        is_in_task = fact.task == self._readable.head.task
+        signals = Signals(
+            self._recency(fact.message) if fact.message else is_in_task,
+            1 if fact.namespace == "glossary" else relevance,
+            fact.namespace == "preference" or (fact.namespace == "goal" and is_in_task),
+            factuality=1,
+        )
+        origin = f"said by the {fact.role}" if fact.role else "remembered"
+        is_pinned = bool(fact.is_pinned) and not is_old
+        item = Recollection(
+            "fact",
+            fact.value if fact.message else f"{fact.key}: {fact.value}",
+            0,
+            1.0 if is_pinned else signals.score,
+            "an old value, since superseded" if is_old else "pinned" if is_pinned else origin,
+            iso_time(fact.time),
+            role=fact.role,
+            messages=(fact.message, fact.message) if fact.message else None,
+            namespace=fact.namespace,
+            key=fact.key,
+            pinned=is_pinned,
+            superseded=is_old,
+        )
+        return Offer(item, fact.namespace + (", old and superseded" if is_old else ""), fact.label)
+
+    def _message(self, number: int, *, is_turn: bool) -> Offer:
+        message = self._readable.message(number)
+        text = message.text if is_turn else self._readable.standing_text(number)
+        instruction, factuality = _character_of(text)
+        signals = Signals(
+            self._recency(number),
+            float(self._relevance[number - 1]),
+            instruction and message.role == "user",
+            factuality,
+        )
+        notes = {
+            "earlier": not is_turn,
+            "broke off": message.is_partial,
+            "partly out of date": is_turn and number in self._readable.outdated,
+        }
+        item = Recollection(
+            "history",
+            text,
+            0,
+            signals.score,
+            "one of the last messages" if is_turn else "an earlier message that bears on this",
+            iso_time(message.time),
+            role=message.role,
+            messages=(number, number),
+        )
+        title = ", ".join([message.role, *(note for note, holds in notes.items() if holds)])
+        return Offer(item, title, message.label, is_turn)
+
+    def _recency(self, number: int) -> float:
+        """Only messages in scope count, and an earlier task has no recency at all."""
+        numbers = self._readable.in_task
+        if number <= self._readable.head.task_start:
+            return 0
+        return recency(len(numbers) - int(numbers.searchsorted(number, "right")))
+
+
+@lru_cache(maxsize=512)
+def _character_of(text: str) -> tuple[bool, float]:
+    return is_instruction(text), min(1, len(entities(text)) / ENTITIES_IN_A_FACTUAL_TEXT)
+
+
+@lru_cache(maxsize=32)
+def _distinct_sentences(text: str) -> tuple[str, ...]:
+    """One with no end, such as a line of a log, counts as several."""
+    found = (text[start:stop] for start, stop in sentences(text))
+    wrapped = (part for each in found for part in textwrap.wrap(each, LONGEST_SENTENCE))
+    return tuple(dict.fromkeys(wrapped))
