@@ -8,7 +8,7 @@ from pathlib import Path
 from support.editor import ResponseError
 
 DOC = Path(__file__).parents[2] / "docs" / "protocol.md"
-EXAMPLE = re.compile(r"(```jsonc\n// --> (\S+)\n(.*?)// <--\n)(.*?)```", re.DOTALL)
+EXAMPLE = re.compile(r"(```jsonc\n// --> (\S+)\n(.*?)// <--\n)(.*?)(?<=\n)```", re.DOTALL)
 ROOT = "file:///project"
 
 
