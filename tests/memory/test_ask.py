@@ -75,6 +75,14 @@ def test_an_answer_stays_within_the_mode_that_it_was_given_in(chat, model):
     assert [f"{w}_answer" in chat.text(TAX) for w in ("wide", "narrow", "reset")] == [0, 1, 0]
 
 
+def test_an_answer_does_not_bring_back_a_deleted_conversation(chat, model):
+    model.says("too late")
+    exchange = Exchange(chat.engine, parse_ask(QUESTION))
+    chat.send("deleteSession")
+    assert exchange.run(lambda _: None).answer == "too late"
+    assert chat.engine.conversations.sessions().sessions == []
+
+
 def test_neither_a_repository_nor_a_request_can_choose_the_endpoint(chat, model, shop, monkeypatch):
     monkeypatch.delenv("CTXMODE_ENDPOINT")
     for name in (".ctxmode.toml", "config.toml"):

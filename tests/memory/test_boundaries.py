@@ -97,10 +97,12 @@ def test_a_file_that_becomes_excluded_takes_its_talk_with_it(chat, shop):
     chat.say("The surcharge is 7731.", **TAX)
     chat.chatter(45)
     assert "7731" in items(chat.assemble(query="surcharge"), "summary")[0]["text"]
+    assert "shop/tax.py" in chat.text(query="rate_for")
     shop.write(".ctxmodeignore", "tax.py\n")
     chat.engine.catch_up()
     assert "7731" not in chat.text(query="surcharge")
     assert chat.facts() == {}
+    assert "tax.py" not in str(chat.engine.trace.recent([str(shop.root)], None, 9))
 
 
 def test_credentials_are_neither_served_nor_stored(chat, home):

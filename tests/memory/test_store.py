@@ -66,6 +66,13 @@ def test_a_store_that_cannot_be_read_is_left_as_it_is(home, engine_on, harm):
     assert file.read_bytes() == harmed
 
 
+def test_a_log_without_its_store_is_not_replayed_into_a_new_one(home, engine_on):
+    (home / "data").mkdir()
+    (home / "data" / f"{FILE_NAME}-wal").write_bytes(b"left behind")
+    with pytest.raises(OperationError, match="-wal file"):
+        Chat(engine_on()).say("hello")
+
+
 def test_the_sample_of_this_format_opens(tmp_path):
     shutil.copy(FIXTURES / f"conversations-{FORMAT_VERSION}.sqlite3", tmp_path / FILE_NAME)
     with closing(Store(tmp_path)) as store, store.reading(Address("sample", ("/shop",))) as rows:

@@ -1,18 +1,21 @@
-"""Replays the examples in docs/protocol.md. UPDATE_GOLDEN=1 rewrites their answers."""
+"""Replays the examples in the manual. UPDATE_GOLDEN=1 rewrites their answers."""
 
 import json
 import os
 import re
 from pathlib import Path
 
+import pytest
+
 from support.editor import ResponseError
 
-DOC = Path(__file__).parents[2] / "docs" / "protocol.md"
+DOCS = Path(__file__).parents[2] / "docs"
 EXAMPLE = re.compile(r"(```jsonc\n// --> (\S+)\n(.*?)// <--\n)(.*?)(?<=\n)```", re.DOTALL)
 ROOT = "file:///project"
 
 
-def test_the_examples_are_what_the_server_answers(shop, start):
+@pytest.mark.parametrize("page", ["protocol.md", "conversations.md"])
+def test_the_examples_are_what_the_server_answers(shop, start, page):
     shop.replace("shop/tax.py", "standard", "usual", modified=1772366400)
     editor = start(shop.root)
 
@@ -25,11 +28,11 @@ def test_the_examples_are_what_the_server_answers(shop, start):
             answer = {"code": error.code, "message": str(error)}
         return f"{example[1]}{compact(answer).replace(shop.root.as_uri(), ROOT)}\n```"
 
-    written = DOC.read_text("utf-8")
+    written = (DOCS / page).read_text("utf-8")
     replayed, examples = EXAMPLE.subn(replay, written)
     if os.environ.get("UPDATE_GOLDEN"):
-        DOC.write_text(written := replayed, "utf-8", newline="\n")
-    assert examples >= 4
+        (DOCS / page).write_text(written := replayed, "utf-8", newline="\n")
+    assert examples >= 3
     assert replayed == written
 
 

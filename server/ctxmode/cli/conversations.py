@@ -50,10 +50,10 @@ def ask(options: Options, max_tokens: int | None) -> None:
 
 
 def list_sessions(directory: Path, *, everywhere: bool, as_json: bool) -> None:
-    root = str(workspace_around(directory))
+    roots = _address("", directory).folders
     with _stored() as conversations:
         found = conversations.sessions(everywhere=True).sessions
-    found = [each for each in found if everywhere or each.workspace == root]
+    found = [each for each in found if everywhere or each.workspace in roots]
     if as_json:
         print_json(found)
     elif not found:

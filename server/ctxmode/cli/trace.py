@@ -10,7 +10,7 @@ import click
 from ctxmode.cli.session import print_json, refusing, workspace_around
 from ctxmode.cli.tables import print_table
 from ctxmode.context.render import printable
-from ctxmode.engine.trace import Entry, Trace
+from ctxmode.engine.trace import Entry, Trace, TracedItem
 from ctxmode_index.store.locations import Locations
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
@@ -40,13 +40,17 @@ def _print_request(entry: Entry, session: str) -> None:
     heading = f"{entry.time}  {entry.mode}{session}  version {entry.context_version}  {spent}"
     click.echo(printable(heading + "  cached" * entry.cached))
     rows = [
-        (i.source, Decimal(f"{i.score:.2f}"), _age(i.changed_at, entry.time), i.tokens, i.name)
+        (i.source, Decimal(f"{i.score:.2f}"), _age(i.changed_at, entry.time), i.tokens, _place(i))
         for i in entry.items or ()
     ]
     if rows:
         print_table([("source", "score", "age", "tokens", "item"), *rows], indent="  ")
     if entry.more_items:
         click.echo(f"  and {entry.more_items:,} more")
+
+
+def _place(item: TracedItem) -> str:
+    return f"{item.path}:{item.name}" if item.path else item.name
 
 
 def _age(changed_at: str | None, asked_at: str) -> str:

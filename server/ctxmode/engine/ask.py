@@ -44,10 +44,12 @@ class Exchange:
         self._context, places = engine.assemble_with_sources(ask)
         self._label = replace(label, places=label.places | places, is_derived=True)
         self._address = conversations.address(ask.session_id or "")
-        # A question that is tried again after a failure is still one message.
-        if ask.session_id and not conversations.is_last_said(self._address, ask.query, label):
-            conversations.keep(self._address, "user", ask.query, label)
-            conversations.summarise(self._address, label.scope)
+        if ask.session_id:
+            last = conversations.last_message(self._address)
+            # A question that is tried again after a failure is still one message.
+            if not last or (last.role, last.text, last.label) != ("user", admit(ask.query), label):
+                conversations.keep(self._address, "user", ask.query, label)
+                conversations.summarise(self._address, label.scope)
 
     def run(self, on_text: Callable[[str], None], cancelled: Event | None = None) -> Reply:
         messages, parts = self._context.messages or [], []
@@ -67,10 +69,13 @@ class Exchange:
             raise OperationError(f"{error}{note}") from None
         finally:
             answer = admit("".join(parts))
-            if self._ask.session_id and answer.strip():
-                self._conversations.keep(
-                    self._address, "assistant", answer, self._label, is_partial=not is_whole
-                )
+            self._keep(answer, is_partial=not is_whole)
         names = unsupported(answer, "\n".join(message["content"] for message in messages))
         self._trace.add_answer(self._address, names)
         return Reply(answer, finish_reason, names, self._context)
+
+    def _keep(self, answer: str, *, is_partial: bool) -> None:
+        """Unless the conversation was deleted meanwhile, which this must not undo."""
+        kept, address = self._conversations, self._address
+        if self._ask.session_id and answer.strip() and kept.last_message(address):
+            kept.keep(address, "assistant", answer, self._label, is_partial=is_partial)

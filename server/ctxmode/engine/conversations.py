@@ -181,18 +181,17 @@ class Conversations:
             names = _pick_up(message, rows, settings) if is_heard else []
         return results.Recorded(message.number, names)
 
-    def is_last_said(self, address: Address, text: str, label: Label) -> bool:
+    def last_message(self, address: Address) -> Message | None:
         with self._store.reading(address) as rows:
-            last = rows.messages(after=rows.message_count() - 1) if rows else []
-        return [each[1:4] for each in last] == [("user", admit(text), label)]
+            return next(iter(rows.messages(after=rows.message_count() - 1)), None) if rows else None
 
     def summarise(self, address: Address, scope: Boundary | None) -> None:
         # What a working set may read depends on the editor, so that waits for a request.
         for each in dict.fromkeys([None, None if scope and scope.working_set else scope]):
             self._recall.summarise(address, self._reaches.of(each), each)
 
-    def catch_up(self) -> None:
-        self._recall.summariser.wait()
+    def catch_up(self, seconds: float | None = None) -> None:
+        self._recall.summariser.wait(seconds)
 
     def close(self) -> None:
         self._recall.summariser.stop()

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from ctxmode.engine.conversations import Conversations
 
 LISTING_SECONDS = 2.0
+SUMMARY_SECONDS = 5.0  # a model that writes them may take far longer
 
 
 class Status(Struct, frozen=True, omit_defaults=True):
@@ -164,7 +165,7 @@ class Engine:
         for done in [index.catch_up() for index in self._folders.indexes().values()]:
             done.result()
         if self._conversations:
-            self._conversations.catch_up()
+            self._conversations.catch_up(SUMMARY_SECONDS)
 
     def shut_down(self) -> None:
         if self._conversations:

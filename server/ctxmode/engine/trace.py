@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
@@ -16,6 +17,7 @@ from ctxmode.context.answer import Answer, Item, Recollection, iso_time
 from ctxmode.context.request import Mode, Request, Source
 from ctxmode.validation import OperationError
 from ctxmode_index.store.locations import Locations
+from ctxmode_index.workspace.gate import PathGate
 
 if TYPE_CHECKING:
     from ctxmode.memory.database import Database
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 FILE_NAME = "trace.sqlite3"
-MOST_ENTRIES = 200  # with the next three, under 8 MB
+MOST_ENTRIES = 200  # with the next three, under 16 MB
 MOST_ITEMS = 100
 MOST_NAMES = 50
 LONGEST_NAME = 200  # bytes, once it is escaped
@@ -37,10 +39,11 @@ Caller = tuple[str, Sequence[str]]  # a session's name, or "", and the workspace
 
 class TracedItem(Struct, frozen=True, rename="camel"):
     source: Source
-    name: str
+    name: str  # a line and a symbol, or a kind of fact, or the numbers of messages
     score: float
     tokens: int
     changed_at: str | None
+    path: str | None
 
 
 class Entry(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -82,11 +85,12 @@ class Trace:
         self.flush()
         with self._lock, self._opened().transaction() as sql:
             rows = sql.execute("SELECT workspace, session, entry FROM entries ORDER BY id")
-            return [
-                msgspec.convert(json.loads(entry), Entry)
+            found = [
+                (json.loads(workspace), entry)
                 for workspace, session, entry in rows
                 if json.loads(workspace) in folders and session_id in (None, json.loads(session))
-            ][-count:]
+            ]
+        return [_still_readable(root, json.loads(entry)) for root, entry in found[-count:]]
 
     def erase(self, caller: Caller) -> None:
         self.flush()
@@ -150,18 +154,28 @@ def _entry(request: Request, answer: Answer, when: float, seconds: float, is_cac
         request.budget.limit,
         round(1000 * seconds, 1),
         is_cached,
-        [
-            TracedItem(item.source, _cut(_name(item)), item.score, item.tokens, item.changed_at)
-            for item in answer.items[:MOST_ITEMS]
-        ],
+        [_traced(item) for item in answer.items[:MOST_ITEMS]],
         max(0, len(answer.items) - MOST_ITEMS),
     )
+
+
+def _still_readable(root: str, stored: object) -> Entry:
+    """A file that has since been excluded is no longer named."""
+    entry, gate = msgspec.convert(stored, Entry), PathGate(Path(root), lambda _: None)
+    items = [i for i in entry.items or () if not (i.path and gate.reason_against(i.path))]
+    return msgspec.structs.replace(entry, items=entry.items and items)
+
+
+def _traced(item: Item | Recollection) -> TracedItem:
+    path = _cut(item.path) if isinstance(item, Item) else None
+    name = _cut(_name(item))
+    return TracedItem(item.source, name, item.score, item.tokens, item.changed_at, path)
 
 
 def _name(item: Item | Recollection) -> str:
     """Where it is from. A fact's key is left out, since it may be a whole sentence."""
     if isinstance(item, Item):
-        return f"{item.path}:{item.range.start.line + 1} {item.symbol or ''}".rstrip()
+        return f"{item.range.start.line + 1} {item.symbol or ''}".rstrip()
     first, last = item.messages or (0, 0)
     span = f"messages {first}-{last}" if last > first else f"message {first}" * bool(first)
     words = [item.namespace, "pinned" * item.pinned, item.role, span]

@@ -5,7 +5,7 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from ctxmode.validation import OperationError
@@ -19,7 +19,8 @@ class DamagedStoreError(OperationError):
     def __init__(self, file: Path, cause: object) -> None:
         super().__init__(
             f"The conversation store {file} is damaged ({cause}), and was left as it is. Restore "
-            "it from a backup, or move it away to start anew. Requests without `sessionId` work."
+            "it from a backup, or move it away with its -wal and -shm files to start anew. "
+            "Requests without `sessionId` go on working."
         )
 
 
@@ -74,9 +75,9 @@ class Database:
                 ) from None
 
     def _open(self) -> sqlite3.Connection:
-        if not self.file.exists():
-            self._create()
         try:
+            if not self.file.exists():
+                self._create()
             self._check()
         except (OperationError, sqlite3.DatabaseError):
             if self._is_durable:
@@ -96,6 +97,10 @@ class Database:
 
     def _create(self) -> None:
         """It appears whole or not at all, so an empty file is always a damaged one."""
+        log = Path(f"{self.file}-wal")
+        # SQLite would replay the old file's log into the new one.
+        if log.exists() and log.stat().st_size and not self.file.exists():
+            raise DamagedStoreError(self.file, "it is gone, but its -wal file is not")
         make_private_folder(self.file.parent)
         descriptor, draft = tempfile.mkstemp(dir=self.file.parent, suffix=".draft")
         os.close(descriptor)
@@ -105,10 +110,13 @@ class Database:
                     f"""BEGIN; {self._schema} PRAGMA user_version = {self._version}; COMMIT;
                     PRAGMA journal_mode = WAL;"""
                 )
-            with suppress(FileExistsError):  # another process was quicker
+            try:
                 os.link(draft, self.file)
+            except OSError:  # another process was quicker, or this file system has no links
+                if not self.file.exists():
+                    os.rename(draft, self.file)
         finally:
-            os.unlink(draft)
+            Path(draft).unlink(missing_ok=True)
 
     def _check(self) -> None:
         """Read-only, since even closing a connection that may write can change the file."""

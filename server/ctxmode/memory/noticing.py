@@ -81,7 +81,7 @@ def notice(text: str) -> Iterator[Noticed]:
 
 
 def is_instruction(text: str) -> bool:
-    return any(each.namespace == "preference" for each in notice(text))
+    return any(_INSTRUCTION.search(text[start:stop]) for start, stop in own_sentences(text))
 
 
 def _name(sentence: str) -> tuple[Namespace, str] | None:

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +15,13 @@ from ctxmode.memory.label import Label
 from ctxmode.memory.noticing import is_instruction
 from ctxmode.memory.priority import Signals, recency
 from ctxmode.memory.prose import entities, occurs, sentences
-from ctxmode.memory.records import Fact, Summary
+from ctxmode.memory.records import Fact, Role, Summary
 from ctxmode.memory.search import LONGEST_PROBE, Probe, relevance_of
 from ctxmode_index.document import ELLIPSIS
 
 MOST_HITS = 12
+MOST_WEIGHED = 36  # messages whose sentences are looked at
+MOST_SENTENCES_WEIGHED = 40
 SHARE_OF_BEST = 0.5  # of the best hit's relevance, which any other must have
 LEAST_RELEVANCE = 0.15
 ENTITIES_IN_A_FACTUAL_TEXT = 3
@@ -48,7 +51,8 @@ class Offers:
         """Without a query, the code at the cursor says what is relevant."""
         self._readable = readable
         self._probe = Probe.of(query if query.strip() else in_sight)
-        self._relevance = readable.index.relevance(self._probe, readable.mask)
+        self._search = readable.index.relevance(self._probe, readable.mask)
+        self._relevance = self._search.scores
         said_last = [readable.message(int(number)).text for number in readable.in_task[-1:]]
         self._words = "\n".join([query, in_sight, *said_last]).lower()
         self._named = {each.lower() for each in entities(query[:LONGEST_PROBE])}
@@ -69,16 +73,29 @@ class Offers:
     def recent(self, count: int) -> list[Offer]:
         """The newest first."""
         numbers = self._readable.in_task[::-1][:count].tolist()
-        return [self._message(number, is_turn=True) for number in numbers]
+        return [self._message(n, self._relevance[n - 1], is_turn=True) for n in numbers]
 
     def found(self, shown: set[int]) -> list[Offer]:
         """The messages that bear on the question, the best first."""
         floor = max(LEAST_RELEVANCE, SHARE_OF_BEST * self._relevance.max(initial=0))
         rows = np.flatnonzero(self._relevance >= floor)[::-1]
-        rows = rows[np.argsort(-self._relevance[rows], kind="stable")][: MOST_HITS + len(shown)]
-        numbers = [number for number in (rows + 1).tolist() if number not in shown][:MOST_HITS]
+        rows = rows[np.argsort(-self._relevance[rows], kind="stable")][: MOST_WEIGHED + len(shown)]
+        numbers = [number for number in (rows + 1).tolist() if number not in shown][:MOST_WEIGHED]
+        # Words that meet in one sentence say more than the same words spread over a message.
+        parts = [_distinct_sentences(self._readable.standing_text(each)) for each in numbers]
+        parts = [each[:MOST_SENTENCES_WEIGHED] for each in parts]
+        scores = iter(self._search.of_sentences(list(chain(*parts))).tolist())
+        peaks = [max(islice(scores, len(each)), default=0) for each in parts]
+        best = max(peaks, default=0)
+        relevance = {
+            number: float(self._relevance[number - 1]) * ((1 + peak / best) / 2 if best else 1)
+            for number, peak in zip(numbers, peaks, strict=True)
+        }
+        numbers = sorted(numbers, key=lambda number: -relevance[number])[:MOST_HITS]
         offers = {}
-        for offer in (self._message(number, is_turn=False) for number in reversed(numbers)):
+        for offer in (
+            self._message(each, relevance[each], is_turn=False) for each in sorted(numbers)
+        ):
             if offer.item.text.strip(f"{ELLIPSIS} \n"):
                 offers[offer.item.text] = offer  # what was said twice is served once
         return sorted(offers.values(), key=lambda offer: -offer.item.score)
@@ -86,7 +103,7 @@ class Offers:
     def excerpts(self, offer: Offer) -> Iterator[Offer]:
         """Ever fewer of a long message's sentences: those that matter most, or else its first."""
         parts = _distinct_sentences(offer.item.text)
-        scores = relevance_of(parts, self._probe)
+        scores = self._search.of_sentences(parts).tolist()
         best = sorted(range(len(parts)), key=lambda at: -scores[at])[:SENTENCES_IN_AN_EXCERPT]
         best = [at for at in best if scores[at] >= SHARE_OF_BEST * scores[best[0]]]
         for count in range(len(best), 0, -1):
@@ -140,14 +157,14 @@ class Offers:
         )
         return Offer(item, fact.namespace + (", old and superseded" if is_old else ""), fact.label)
 
-    def _message(self, number: int, *, is_turn: bool) -> Offer:
+    def _message(self, number: int, relevance: float, *, is_turn: bool) -> Offer:
         message = self._readable.message(number)
         text = message.text if is_turn else self._readable.standing_text(number)
-        instruction, factuality = _character_of(text)
+        instruction, factuality = _character_of(text[:LONGEST_PROBE], message.role)
         signals = Signals(
             self._recency(number),
-            float(self._relevance[number - 1]),
-            instruction and message.role == "user",
+            float(relevance),
+            instruction,
             factuality,
         )
         notes = {
@@ -177,13 +194,17 @@ class Offers:
 
 
 @lru_cache(maxsize=512)
-def _character_of(text: str) -> tuple[bool, float]:
-    return is_instruction(text), min(1, len(entities(text)) / ENTITIES_IN_A_FACTUAL_TEXT)
+def _character_of(text: str, role: Role) -> tuple[bool, float]:
+    factuality = min(1, len(entities(text)) / ENTITIES_IN_A_FACTUAL_TEXT)
+    return role == "user" and is_instruction(text), factuality
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=512)
 def _distinct_sentences(text: str) -> tuple[str, ...]:
     """One with no end, such as a line of a log, counts as several."""
-    found = (text[start:stop] for start, stop in sentences(text))
-    wrapped = (part for each in found for part in textwrap.wrap(each, LONGEST_SENTENCE))
-    return tuple(dict.fromkeys(wrapped))
+    parts = []
+    for start, stop in sentences(text):
+        sentence = text[start:stop].strip()
+        is_long = len(sentence) > LONGEST_SENTENCE
+        parts += textwrap.wrap(sentence, LONGEST_SENTENCE) if is_long else [sentence]
+    return tuple(dict.fromkeys(parts))

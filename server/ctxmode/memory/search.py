@@ -31,6 +31,22 @@ class Probe(NamedTuple):
         return cls(counts.terms, embed(counts, 1)[0])
 
 
+class Relevance(NamedTuple):
+    scores: NDArray[np.float64]  # from 0 to 1, for each text
+    terms: NDArray[np.uint32]  # the probe's, sorted
+    rarity: NDArray[np.float64]
+
+    def of_sentences(self, sentences: Sequence[str]) -> NDArray[np.float64]:
+        """How much of the probe each holds, by the rarity of its words in the texts searched."""
+        if not len(self.terms):
+            return np.zeros(len(sentences))
+        found = count_terms(sentences, is_code=False)
+        at = self.terms.searchsorted(found.terms).clip(max=len(self.terms) - 1)
+        # A word that every message has still tells one sentence from the next.
+        gain = (1 + self.rarity[at]) * (self.terms[at] == found.terms)
+        return np.bincount(found.texts, gain, len(sentences)).astype(float)
+
+
 class _Segment(NamedTuple):
     postings: Postings
     vectors: VectorIndex
@@ -57,10 +73,10 @@ class TextIndex:
         newest = _Segment(postings, VectorIndex(serialise(vectors)), len(vectors))
         return TextIndex((*segments, newest))
 
-    def relevance(self, probe: Probe, among: NDArray[np.bool_]) -> NDArray[np.float64]:
-        """From 0 to 1 for each text. Those that are not `among` get 0, and move no other."""
+    def relevance(self, probe: Probe, among: NDArray[np.bool_]) -> Relevance:
+        """Texts that are not `among` get 0, and move no other's score."""
         if not len(probe.terms) or not among.any():
-            return np.zeros(len(among))
+            return Relevance(np.zeros(len(among)), probe.terms, np.ones(len(probe.terms)))
         index = WordIndex([segment.postings for segment in self._segments], among)
         words = index.bm25(probe.terms, np.ones(len(probe.terms)))
         # Measured against the rarest words too, so that a common one cannot answer a question.
@@ -69,12 +85,12 @@ class TextIndex:
         holders = np.bincount(names.terms)[names.terms]
         by_name = np.bincount(names.rows, 1 / np.sqrt(holders), len(among)).clip(0, 1)
         by_meaning = (self._cosines(probe, among) - NOISE_FLOOR).clip(0) / (1 - NOISE_FLOOR)
-        total: NDArray[np.float64] = (
+        total = (
             WORDS_WEIGHT * words.scores / full_marks
             + VECTOR_WEIGHT * by_meaning
             + NAME_WEIGHT * by_name
         )
-        return total.clip(0, 1)
+        return Relevance(total.clip(0, 1), probe.terms, words.rarity)
 
     def _cosines(self, probe: Probe, among: NDArray[np.bool_]) -> NDArray[np.float64]:
         cosines, first = np.zeros(len(among)), 0
@@ -89,9 +105,9 @@ class TextIndex:
 
 
 def relevance_of(texts: tuple[str, ...], probe: Probe) -> list[float]:
-    return list(_index_of(texts).relevance(probe, np.ones(len(texts), bool)).tolist())
+    return list(_index_of(texts).relevance(probe, np.ones(len(texts), bool)).scores.tolist())
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)
 def _index_of(texts: tuple[str, ...]) -> TextIndex:
     return TextIndex().extended(texts)

@@ -12,8 +12,9 @@ from ctxmode.validation import UsageError
 # Of the ceiling, what the last messages must leave to facts, summaries and older messages.
 SHARE_BESIDE_THE_WINDOW = {"full": 0.125, "scoped": 0.5}
 SHARE_FOR_FOUND = 0.4  # of the messages' share, which the window gives up if anything is found
-LONGEST_FOUND = 400  # tokens; a longer message is cut to the sentences that matter
+ALWAYS_WHOLE = 60  # tokens
 MOST_NEARBY_SUMMARIES = 2
+SMALLEST_BLOCK = 10  # tokens
 _SOURCES: tuple[Source, ...] = ("fact", "summary", "history")
 
 
@@ -60,7 +61,8 @@ class Selection:
         sure_to_fit = self._fitting(recent, window_room(beside, for_found))
         found = [] if "history" in omit else self._offers.found(sure_to_fit)
         found = list(filter(self._is_wanted, found))
-        on_found = self._take(map(self._forms, found), for_found)
+        fair_share = for_found // max(1, len(found))
+        on_found = self._take((self._forms(offer, fair_share) for offer in found), for_found)
 
         on_summaries = 0
         if overview and overview.first not in sure_to_fit and "summary" not in omit:
@@ -105,14 +107,17 @@ class Selection:
             elif not twin:  # one long paste must not empty the window
                 room -= self._take([self._offers.excerpts(offer)], room)
 
-    def _forms(self, offer: Offer) -> Iterable[Offer]:
-        whole = [offer] if self._cost(offer) <= LONGEST_FOUND else []
+    def _forms(self, offer: Offer, fair_share: int) -> Iterable[Offer]:
+        """A longer message is cut to what matters, so that the next best have room too."""
+        whole = [offer] if self._cost(offer) <= max(ALWAYS_WHOLE, fair_share) else []
         return chain(whole, self._offers.excerpts(offer))
 
     def _take(self, choices: Iterable[Iterable[Offer]], room: int) -> int:
         """The first form of each that fits. Gives the tokens spent."""
         spent = 0
         for forms in choices:
+            if room - spent < SMALLEST_BLOCK:
+                break
             if offer := next((each for each in forms if spent + self._cost(each) <= room), None):
                 self._taken.append(offer)
                 spent += self._cost(offer)

@@ -5,6 +5,7 @@ from its own messages, so it cannot come upon a summary of anything else.
 """
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -28,10 +29,9 @@ def leaves_of(readable: Readable) -> list[Node]:
     numbers, size = readable.in_task.tolist(), MESSAGES_IN_A_SUMMARY
     leaves = []
     for end in range(size, len(numbers) + 1, size):
-        batch = numbers[end - size : end]
-        cuts = [(n, readable.outdated[n]) for n in sorted(readable.outdated.keys() & batch)]
-        name = readable.in_task[end - size : end].astype("<i8").tobytes() + repr(cuts).encode()
-        leaves.append(Node(_digest(b"messages" + name), batch))
+        batch = tuple(numbers[end - size : end])
+        cuts = [(n, readable.outdated[n]) for n in batch if n in readable.outdated]
+        leaves.append(_leaf(batch, repr(cuts)))
     return leaves
 
 
@@ -67,6 +67,11 @@ def write(
         summary = Summary(text, details, node.messages[0], node.messages[-1], 0, by)
     store.keep_summary(readable.head.id, node.digest, summary, node.is_overview)
     return summary
+
+
+@lru_cache(maxsize=4096)
+def _leaf(messages: tuple[int, ...], cuts: str) -> Node:
+    return Node(_digest(f"{messages} {cuts}".encode()), messages)
 
 
 def _merged(children: Sequence[Node]) -> Node:
