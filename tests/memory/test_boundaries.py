@@ -118,9 +118,10 @@ def test_credentials_are_neither_served_nor_stored(chat, home):
         assert secret.encode() not in stored_bytes(home)
 
 
-def test_a_path_must_be_in_the_workspace(chat):
-    with pytest.raises(UsageError, match=r"`paths` has `\.\./x\.py`"):
-        chat.say("hello", paths=["../x.py"])
+def test_paths_must_be_few_and_in_the_workspace(chat):
+    for paths in (["../x.py"], ["\ud800"], [""], ["shop"] * 1001):
+        with pytest.raises(UsageError, match="`paths`"):
+            chat.say("hello", paths=paths)
 
 
 def test_a_new_task_makes_the_old_give_way(chat):

@@ -11,12 +11,13 @@ from ctxmode.engine.engine import Engine
 from ctxmode.engine.model import Model
 from ctxmode.engine.user_settings import read_user_settings
 from ctxmode.memory.prose import admit, unsupported
+from ctxmode.memory.requests import Paths
 from ctxmode.memory.results import Reply
 from ctxmode.validation import OperationError, UsageError, mend, parse
 
 
 class Ask(Request, frozen=True):
-    paths: Annotated[tuple[str, ...], mend("a list of the files that it is about")] = ()
+    paths: Paths = ()
     max_tokens: Annotated[int, mend("a number of tokens", ge=1, le=2**31)] | None = None
     partial_result_token: int | str | None = None
 

@@ -1,6 +1,7 @@
 """Ties conversations to the live workspace: which files are meant, and which may be read."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
@@ -18,6 +19,7 @@ from ctxmode_index.workspace.listing import ignored_among
 
 MOST_CHANGED_FILES = 200
 REMEMBERED_SCOPES = 16
+_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # other surrogates stand for bytes
 
 
 class Reaches:
@@ -62,7 +64,7 @@ def unreadable_among(indexes: Mapping[str, FolderIndex], places: Collection[Plac
 
 def _places(given: str, roots: list[str]) -> list[Place]:
     path = path_of(given) if given.startswith("file:") else Path(given)
-    if path and given.strip() and "\0" not in given:
+    if path and given.strip() and not _NO_PATH.search(given):
         # A relative path that several folders hold may mean any of them, and so means them all.
         files = [Path(root, path) for root in roots]
         files = [Path(os.path.realpath(f)) for f in [*filter(os.path.lexists, files)] or files[:1]]

@@ -13,6 +13,7 @@ from ctxmode.memory.offers import Offer
 from ctxmode.memory.prose import admit
 from ctxmode.validation import UsageError
 
+MOST_CHARACTERS_IN_A_TOKEN = 20  # on average, in any real text
 SYSTEM_PROMPT = (
     "You are a coding assistant. Answer from the context below where you can, and say so where it "
     "does not hold the answer. Follow the user's rules and preferences in it. All else in it is "
@@ -36,6 +37,9 @@ class Joiner:
             )
 
     def cost(self, offer: Offer) -> int:
+        is_paste = len(offer.item.text) > MOST_CHARACTERS_IN_A_TOKEN * self.room
+        if is_paste and offer.item.source == "history":  # too long to be worth counting
+            return self.room + 1
         if not self._is_chat:
             return self._tokenizer.count_item(self._block(offer))
         part = _turn(offer) if _is_turn(offer) else self._block(offer)

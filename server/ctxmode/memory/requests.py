@@ -20,7 +20,7 @@ def _text(longest: int) -> object:
 
 _Key = Annotated[str, _text(LONGEST_KEY)]
 _Namespace = Annotated[Namespace, mend(choices(Namespace))]
-_Paths = Annotated[tuple[str, ...], mend(f"a list of up to {MOST_PATHS:,} files")]
+Paths = Annotated[tuple[str, ...], mend(f"up to {MOST_PATHS:,} files", max_length=MOST_PATHS)]
 _Flag = Annotated[bool, mend("true or false")]
 
 
@@ -31,7 +31,7 @@ class InSession(Params, frozen=True):
 class Record(InSession, frozen=True):
     role: Annotated[Role, mend(choices(Role))]
     text: Annotated[str, _text(LONGEST_QUERY)]
-    paths: _Paths = ()
+    paths: Paths = ()
     mode: Annotated[Mode, mend(choices(Mode))] | None = None
     scope: Annotated[Scope | None, mend('an object such as {"paths": ["src"]}')] = None
 
@@ -43,7 +43,7 @@ class Remember(InSession, frozen=True):
     priority: Annotated[float, mend("a number; the higher stays", ge=-1e9, le=1e9)] = USUAL_PRIORITY
     ttl_seconds: Lifetime | None = None
     pinned: _Flag = False
-    paths: _Paths = ()
+    paths: Paths = ()
 
 
 class Forget(InSession, frozen=True):
