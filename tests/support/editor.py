@@ -22,7 +22,7 @@ class ResponseError(Exception):
 class Editor:
     """Drives the installed server over stdio, and checks what holds for every answer."""
 
-    def __init__(self, *roots, capabilities=None, log):
+    def __init__(self, *roots, capabilities=None, options=None, log):
         self.root = roots[0]
         self.notifications = []
         self._log = log
@@ -36,6 +36,7 @@ class Editor:
         threading.Thread(target=self._listen, daemon=True).start()
         folders = [{"uri": root.as_uri(), "name": root.name} for root in roots]
         start = {"processId": None, "workspaceFolders": folders, "capabilities": capabilities or {}}
+        start["initializationOptions"] = options
         self.capabilities = self.request("initialize", start)["capabilities"]
         self.notify("initialized", {})
 

@@ -42,6 +42,11 @@ class Status(Struct, frozen=True, omit_defaults=True):
     problems: tuple[str, ...] = ()
 
 
+class NamedScope(Struct, frozen=True):
+    name: str
+    folder: str  # its URI
+
+
 class Engine:
     def __init__(self, *, watch: bool, on_update: Callable[[], None] = lambda: None) -> None:
         """`on_update` is called from other threads, whenever the status may have changed.
@@ -154,6 +159,13 @@ class Engine:
             parsed=sum(index.parsed for index in indexes),
             problems=problems,
         )
+
+    def scopes(self) -> list[NamedScope]:
+        return [
+            NamedScope(name, folder.uri)
+            for folder in self._folders
+            for name in read_settings(Path(folder.root)).scopes
+        ]
 
     def skipped(self) -> dict[str, str]:
         """The files that were passed over, each with the reason."""

@@ -30,11 +30,22 @@ class _Capabilities(_Message, frozen=True):
     window: _Window | None = None
 
 
+class _Options(_Message, frozen=True):
+    generic_features: Annotated[bool, mend("true or false")] = True
+
+
 class Initialize(_Message, frozen=True):
     capabilities: _Capabilities = _Capabilities()
     workspace_folders: tuple[WorkspaceFolder, ...] | None = None
     root_uri: str | None = None
     root_path: str | None = None
+    initialization_options: _Options | tuple[None, ...] | None = None  # Lua sends {} as []
+
+    @property
+    def wants_generic_features(self) -> bool:
+        """A client with commands of its own has no use for the code action and the rest."""
+        options = self.initialization_options
+        return not isinstance(options, _Options) or options.generic_features
 
 
 class _Document(_Message, frozen=True):

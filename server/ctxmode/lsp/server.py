@@ -19,7 +19,7 @@ from ctxmode.engine.positions import Encoding
 from ctxmode.lsp import conversations, messages
 from ctxmode.lsp.progress import IndexingProgress
 from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering
-from ctxmode.validation import UsageError, validate
+from ctxmode.validation import Params, UsageError, parse, validate
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,7 @@ class Server:
         self._route(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._did_change_folders)
         self._route("context/assemble", lambda params: self._engine.assemble(parse_request(params)))
         self._route("context/status", self._status, may_wait=True)
+        self._route("context/scopes", self._scopes)
         for method in conversations.METHODS:
             self._route(method, partial(conversations.answer, self._engine, method))
         assert isinstance(self._rpc.protocol, PlainProtocol)
@@ -132,6 +133,10 @@ class Server:
         if validate(params, messages.StatusRequest).wait:
             self._engine.catch_up()
         return self._engine.status()
+
+    def _scopes(self, params: object) -> object:
+        parse(params or None, Params)  # Lua cannot tell {} from []
+        return {"scopes": self._engine.scopes()}
 
     def _ask(self, params: Json) -> Rest:
         self._check_running()
