@@ -139,7 +139,11 @@ def _for_a_request(command: Command) -> Command:
 @ctxmode.command()
 @_for_a_request
 @click.option("-q", "--query", help="Words, a symbol or an error; - reads standard input.")
-@click.option("--format", metavar="FORMAT", help="markdown (the default), xml or messages.")
+@click.option(
+    "--format",
+    metavar="FORMAT",
+    help="markdown (the default), xml, messages, infill, fim-qwen or fim-starcoder2.",
+)
 @click.option("--explain", is_flag=True, help="Show each candidate's signals and fate, on stderr.")
 def assemble(**options: Any) -> None:
     """Print the context for a cursor, a question, or the work in hand.

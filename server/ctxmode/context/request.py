@@ -14,7 +14,8 @@ Mode = Literal["full", "scoped", "reset"]
 Source = Literal[
     "cursor", "changed", "open", "definition", "usage", "retrieved", "fact", "summary", "history"
 ]
-Format = Literal["markdown", "xml", "messages"]
+CompletionFormat = Literal["infill", "fim-qwen", "fim-starcoder2"]
+Format = Literal["markdown", "xml", "messages", CompletionFormat]
 Order = Literal["changeTime", "relevance"]
 TokenizerName = Literal["o200k_base", "cl100k_base"]
 
@@ -105,6 +106,10 @@ class Request(Params, frozen=True):
     conversation: Annotated[ConversationOptions, mend("an object")] = ConversationOptions()
     system: Annotated[str, mend("a system prompt", max_length=LONGEST_QUERY)] | None = None
 
+    @property
+    def is_for_completion(self) -> bool:
+        return self.format in get_args(CompletionFormat)
+
 
 R = TypeVar("R", bound=Request)
 
@@ -126,6 +131,12 @@ def checked(request: R) -> R:
         raise UsageError(f"`{field}` needs `textDocument`. Give the file that it is in.")
     if request.selection and request.selection.end < request.selection.start:
         raise UsageError("`selection` ends before it starts. Swap `start` and `end`.")
+    if request.is_for_completion and not (request.position or request.selection):
+        raise UsageError(
+            f"The `format` `{request.format}` needs a cursor. Give `textDocument` and `position`."
+        )
+    if request.is_for_completion and request.review:
+        raise UsageError(f"`review` is refused with the `format` `{request.format}`. Drop one.")
     return request
 
 

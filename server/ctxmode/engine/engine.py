@@ -4,23 +4,27 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from ctxmode.completion.prompt import Prompter
+from ctxmode.completion.window import column_shown
 from ctxmode.context.answer import Answer
 from ctxmode.context.assemble import assemble
-from ctxmode.context.request import Mode, Range, Request, Scope
+from ctxmode.context.request import Mode, Position, Range, Request, Scope
 from ctxmode.context.scope import Boundary, boundary_of
 from ctxmode.context.tokens import tokenizer_named
 from ctxmode.context.world import World
 from ctxmode.engine.buffer import Buffer
 from ctxmode.engine.folders import Folders
 from ctxmode.engine.observe import Observation
-from ctxmode.engine.positions import Encoding
+from ctxmode.engine.positions import Encoding, point_at
 from ctxmode.engine.settings import read_settings
 from ctxmode.engine.trace import Trace
+from ctxmode_index.changes.draft import Point
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.workspace.gate import ExcludedError
@@ -131,7 +135,12 @@ class Engine:
             waiting = [Place(root, path) for root in indexes for path in indexes[root].waiting]
             boundary.check_paths(world.parts, waiting)
         version = self._context_version(request, boundary)
-        if request.session_id or request.format == "messages":
+        places, is_cached = frozenset[Place](), False
+
+        def context(request: Request, world: World) -> Answer:
+            nonlocal places, is_cached
+            if not request.session_id and request.format != "messages":
+                return assemble(request, boundary, world, version)
             answer, places, is_cached = self.conversations.around(
                 lambda for_code: assemble(for_code, boundary, world, version),
                 self._state(request, world, (boundary, version, *indexes.values())),
@@ -139,9 +148,14 @@ class Engine:
                 boundary if request.scope else None,
                 world,
             )
+            return answer
+
+        if request.is_for_completion:
+            answer = Prompter(request, boundary, world, partial(self._locate, world)).answer(
+                context
+            )
         else:
-            answer = assemble(request, boundary, world, version)
-            places, is_cached = frozenset(), False
+            answer = context(request, world)
         caller = request.session_id or "", self._folders.roots()
         self.trace.add_request(caller, request, answer, time.perf_counter() - began, is_cached)
         return answer, places
@@ -207,9 +221,18 @@ class Engine:
         if request.review:
             return None
         # The cursor's file may have been read from the disk, ahead of the index.
-        lines = tuple(world.cursor.document.lines) if world.cursor else None
+        lines = (*world.cursor.document.lines, world.cursor.in_sight) if world.cursor else None
         seen = *world.folders, *world.open_files.items(), *world.ignored, world.is_complete
         return self._buffer_changes, lines, seen, more
+
+    def _locate(self, world: World, position: Position) -> Point:
+        """Columns count in what the editor has, which differs where a credential was redacted."""
+        assert world.cursor
+        shown = world.cursor.document.lines
+        buffer = self._buffers.get(world.open_files.get(world.cursor.place, ""))
+        typed = buffer.draft.lines if buffer else shown
+        row, column = point_at(typed, position, self.encoding)
+        return row, column_shown(typed[row].rstrip("\r\n"), shown[row], column)
 
     def _place(self, buffer: Buffer) -> None:
         buffer.place = None

@@ -1,0 +1,1 @@
+"""Whole prompts for fill-in-the-middle models, built around code assembly. It is pure too."""
