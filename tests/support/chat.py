@@ -2,7 +2,7 @@ import msgspec
 
 from ctxmode.context.request import parse_request
 from ctxmode.context.tokens import tokenizer_named
-from ctxmode.lsp import conversations
+from ctxmode.engine import conversation_requests
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1eF3hJ5"  # synthetic
 TAX = {"paths": ["shop/tax.py"]}
@@ -18,7 +18,9 @@ class Chat:
 
     def send(self, method, **params):
         params = {"sessionId": self.name, **params}
-        return msgspec.to_builtins(conversations.answer(self.engine, f"context/{method}", params))
+        return msgspec.to_builtins(
+            conversation_requests.answer(self.engine, f"context/{method}", params)
+        )
 
     def say(self, text, role="user", **params):
         return self.send("record", role=role, text=text, **params)

@@ -71,6 +71,33 @@ def serve() -> None:
 
 
 @ctxmode.command()
+@click.option(
+    "-C",
+    "--directory",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Serve the workspace around this folder, not the current one.",
+)
+def mcp(directory: Path | None) -> None:
+    """Give agents the same context, over MCP on standard input and output.
+
+    \b
+    claude mcp add ctxmode -- ctxmode mcp
+    codex mcp add ctxmode -- ctxmode mcp
+    """
+    import asyncio
+    from importlib.util import find_spec
+
+    if not find_spec("mcp"):
+        raise click.ClickException(
+            "This needs the MCP SDK. Install ctxmode again with its extra: ctxmode[mcp]."
+        )
+    sys.setswitchinterval(SWITCH_SECONDS)
+    from ctxmode.mcp.server import serve
+
+    asyncio.run(serve(directory))
+
+
+@ctxmode.command()
 @_folder_option
 @_json_option
 def index(directory: Path, as_json: bool) -> None:

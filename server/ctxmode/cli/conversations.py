@@ -14,12 +14,12 @@ from ctxmode.cli.session import (
     print_json,
     print_text,
     refusing,
-    workspace_around,
 )
 from ctxmode.cli.tables import print_table
 from ctxmode.context.render import printable
 from ctxmode.engine.conversations import Conversations
 from ctxmode.engine.engine import Engine
+from ctxmode.engine.settings import workspace_around
 from ctxmode.memory.results import Export
 from ctxmode.memory.store import Address
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import click
 import msgspec
 
-from ctxmode.cli.session import indexed_engine, print_json, workspace_around
+from ctxmode.cli.session import indexed_engine, print_json
 from ctxmode.context.render import printable
+from ctxmode.engine.settings import workspace_around
 from ctxmode_index.store.locations import Locations
 
 

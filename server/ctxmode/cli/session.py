@@ -13,7 +13,6 @@ import msgspec
 
 from ctxmode.context.render import printable
 from ctxmode.engine.engine import Engine
-from ctxmode.engine.settings import SETTINGS_FILE
 from ctxmode.validation import OperationError, UsageError
 
 if TYPE_CHECKING:
@@ -22,13 +21,6 @@ if TYPE_CHECKING:
 
 class Refusal(click.ClickException):
     exit_code = 2  # as for click's own complaints
-
-
-def workspace_around(directory: Path) -> Path:
-    start = directory.resolve()
-    folders = (start, *start.parents)
-    marked = (f for f in folders if (f / ".git").exists() or (f / SETTINGS_FILE).exists())
-    return next(marked, start)
 
 
 @contextmanager

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from ctxmode.cli.session import print_json, refusing, workspace_around
+from ctxmode.cli.session import print_json, refusing
 from ctxmode.cli.tables import print_table
 from ctxmode.context.render import printable
+from ctxmode.engine.settings import workspace_around
 from ctxmode.engine.trace import Entry, Trace, TracedItem
 from ctxmode_index.store.locations import Locations
 

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Hashable
+from concurrent import futures
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -186,12 +187,18 @@ class Engine:
         indexes = [each.current for each in self._folders.indexes().values()]
         return dict(sorted(pair for index in indexes for pair in index.skipped.items()))
 
-    def catch_up(self) -> None:
-        """Wait until all that is on disk and in git at this moment is searchable and summarised."""
-        for done in [index.catch_up() for index in self._folders.indexes().values()]:
-            done.result()
+    def catch_up(self, seconds: float | None = None) -> bool:
+        """Wait until all that is on disk and in git at this moment is searchable and summarised.
+
+        False if the seconds ran out before it was searchable.
+        """
+        began = time.monotonic()
+        scans = [index.catch_up() for index in self._folders.indexes().values()]
+        unfinished = futures.wait(scans, seconds).not_done
         if self._conversations:
-            self._conversations.catch_up(SUMMARY_SECONDS)
+            left = SUMMARY_SECONDS if seconds is None else began + seconds - time.monotonic()
+            self._conversations.catch_up(max(0, left))
+        return not unfinished
 
     def shut_down(self) -> None:
         if self._conversations:

@@ -27,6 +27,13 @@ class Settings(Params, frozen=True):
     rules: tuple[str, ...] = ()
 
 
+def workspace_around(directory: Path) -> Path:
+    start = directory.resolve()
+    folders = (start, *start.parents)
+    marked = (f for f in folders if (f / ".git").exists() or (f / SETTINGS_FILE).exists())
+    return next(marked, start)
+
+
 def read_settings(root: Path) -> Settings:
     try:
         return _parse(read_file(root, SETTINGS_FILE))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from ctxmode.context.request import Range
+from ctxmode.context.request import Diagnostic, Range
 from ctxmode.validation import Params, mend
 
 
@@ -71,6 +71,25 @@ class _FolderChanges(_Message, frozen=True):
 
 class FoldersEvent(_Message, frozen=True):
     event: _FolderChanges
+
+
+class _ActionContext(_Message, frozen=True):
+    diagnostics: tuple[Diagnostic, ...] = ()
+    only: tuple[str, ...] | None = None
+    trigger_kind: int | None = None
+
+
+class CodeActions(_Message, frozen=True):
+    text_document: _Document
+    range: Range
+    context: _ActionContext = _ActionContext()
+
+
+class Execution(_Message, frozen=True):
+    command: str
+    arguments: (
+        Annotated[tuple[object, ...], mend("one `context/assemble` request", max_length=1)] | None
+    ) = None
 
 
 class StatusRequest(Params, frozen=True):

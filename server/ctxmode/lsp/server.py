@@ -14,9 +14,10 @@ from pygls.server import JsonRPCServer
 
 from ctxmode import __version__
 from ctxmode.context.request import parse_request
+from ctxmode.engine import conversation_requests
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.positions import Encoding
-from ctxmode.lsp import conversations, messages
+from ctxmode.lsp import asking, messages, showing
 from ctxmode.lsp.progress import IndexingProgress
 from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering
 from ctxmode.validation import Params, UsageError, parse, validate
@@ -24,12 +25,18 @@ from ctxmode.validation import Params, UsageError, parse, validate
 log = logging.getLogger(__name__)
 
 MOST_WAITING_REQUESTS = 64
+# Editors merge these from all their servers. Hover, completion and the like would compete.
+GENERIC_FEATURES = {
+    "codeActionProvider": {"codeActionKinds": [showing.KIND]},
+    "executeCommandProvider": {"commands": [showing.COMMAND]},
+}
 
 
 class Server:
     def __init__(self) -> None:
         self._rpc = JsonRPCServer(PlainProtocol, Converter, MOST_WAITING_REQUESTS)
         self._engine = Engine(watch=True, on_update=self._report_progress)
+        self._viewer = showing.Viewer(self._rpc.protocol, self._engine)
         self._progress: IndexingProgress | None = None
         self._start: messages.Initialize | None = None
         self._is_shut_down = False
@@ -44,11 +51,13 @@ class Server:
         self._route(types.TEXT_DOCUMENT_DID_SAVE, self._did_save)
         self._route(types.TEXT_DOCUMENT_DID_CLOSE, self._did_close)
         self._route(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._did_change_folders)
+        self._route(types.TEXT_DOCUMENT_CODE_ACTION, showing.code_actions)
+        self._route(types.WORKSPACE_EXECUTE_COMMAND, self._viewer.execute)
         self._route("context/assemble", lambda params: self._engine.assemble(parse_request(params)))
         self._route("context/status", self._status, may_wait=True)
         self._route("context/scopes", self._scopes)
-        for method in conversations.METHODS:
-            self._route(method, partial(conversations.answer, self._engine, method))
+        for method in conversation_requests.METHODS:
+            self._route(method, partial(conversation_requests.answer, self._engine, method))
         assert isinstance(self._rpc.protocol, PlainProtocol)
         self._rpc.protocol.lengthy["context/ask"] = self._ask
 
@@ -58,6 +67,7 @@ class Server:
         try:
             io_.run(self._exited, reader, self._rpc.protocol)
         finally:
+            self._viewer.close()
             self._engine.shut_down()
         return 0 if self._is_shut_down else 1
 
@@ -84,7 +94,7 @@ class Server:
         root = start.root_uri or (start.root_path and Path(start.root_path).absolute().as_uri())
         self._add(start.workspace_folders or ((messages.WorkspaceFolder(root),) if root else ()))
         self._engine.prepare()
-        capabilities = {
+        capabilities: dict[str, object] = {
             "positionEncoding": self._engine.encoding,
             "textDocumentSync": {
                 "openClose": True,
@@ -93,6 +103,8 @@ class Server:
             },
             "workspace": {"workspaceFolders": {"supported": True, "changeNotifications": True}},
         }
+        if start.wants_generic_features:
+            capabilities |= GENERIC_FEATURES
         return {
             "capabilities": capabilities,
             "serverInfo": {"name": "ctxmode", "version": __version__},
@@ -106,6 +118,7 @@ class Server:
 
     def _shutdown(self, _: object) -> None:
         self._is_shut_down = True
+        self._viewer.close()
         self._engine.shut_down()  # some editors kill the server as soon as this is answered
 
     def _did_open(self, params: object) -> None:
@@ -141,7 +154,7 @@ class Server:
     def _ask(self, params: Json) -> Rest:
         self._check_running()
         report = partial(self._rpc.protocol.notify, types.PROGRESS)
-        return conversations.begin_asking(self._engine, report, params)
+        return asking.begin_asking(self._engine, report, params)
 
     def _add(self, folders: tuple[messages.WorkspaceFolder, ...]) -> None:
         for folder in folders:

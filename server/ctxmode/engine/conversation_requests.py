@@ -1,10 +1,6 @@
-"""The conversation requests. They are imported on first use, which keeps the start quick."""
-
-from collections.abc import Callable
-from threading import Event
+"""The conversation requests by name. Their code is imported on first use, for a quick start."""
 
 from ctxmode.engine.engine import Engine
-from ctxmode.lsp.transport import Json
 from ctxmode.validation import Params, parse
 
 METHODS = (
@@ -18,7 +14,7 @@ METHODS = (
 )
 
 
-def answer(engine: Engine, method: str, params: Json) -> object:
+def answer(engine: Engine, method: str, params: object) -> object:
     from ctxmode.memory import requests
 
     conversations = engine.conversations
@@ -38,19 +34,3 @@ def answer(engine: Engine, method: str, params: Json) -> object:
             return conversations.delete(conversations.address(name))
     parse(params, Params)
     return conversations.sessions()
-
-
-def begin_asking(
-    engine: Engine, report: Callable[[object], None], params: Json
-) -> Callable[[Event], object]:
-    """Assembles now, and gives the rest of the work, which streams the answer through `report`."""
-    from ctxmode.engine.ask import Exchange, parse_ask
-
-    ask = parse_ask(params)
-    exchange = Exchange(engine, ask)
-
-    def on_text(text: str) -> None:
-        if ask.partial_result_token is not None:
-            report({"token": ask.partial_result_token, "value": {"text": text}})
-
-    return lambda cancelled: exchange.run(on_text, cancelled)

@@ -1,0 +1,1 @@
+"""The Model Context Protocol front end, for agents. The only package that imports the SDK."""

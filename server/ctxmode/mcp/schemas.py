@@ -1,0 +1,33 @@
+"""JSON schemas from the structs that check the arguments, so that the two cannot drift apart."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+Schema = dict[str, Any]
+
+
+def schema_of(kind: type, descriptions: Mapping[str, str]) -> Schema:
+    """Only the described fields, and with no `$ref` or `anyOf`, which some models' APIs refuse."""
+    whole = msgspec.json.schema(kind)
+
+    def plain(schema: Schema, prefix: str) -> Schema:
+        if "$ref" in schema:
+            return plain(whole["$defs"][schema["$ref"].rpartition("/")[2]], prefix)
+        if "anyOf" in schema:
+            return plain(next(s for s in schema["anyOf"] if s.get("type") != "null"), prefix)
+        if "enum" in schema:
+            return {"type": "string", "enum": schema["enum"]}
+        if "items" in schema:
+            return {"type": "array", "items": plain(schema["items"], prefix)}
+        if "properties" not in schema:
+            return {"type": schema["type"]}
+        properties = {
+            name: plain(field, f"{prefix}{name}.") | {"description": descriptions[prefix + name]}
+            for name, field in schema["properties"].items()
+            if prefix + name in descriptions
+        }
+        return {"type": "object", "properties": properties, "required": schema["required"]}
+
+    return plain(whole, "")
