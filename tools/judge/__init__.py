@@ -1,0 +1,1 @@
+"""Replays real commits against a context server, and scores what it shows."""

@@ -1,0 +1,127 @@
+"""A small blocking LSP client that knows only the protocol."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+ANSWER_WITHIN_S = 900
+
+
+class ResponseError(Exception):
+    def __init__(self, error: Json) -> None:
+        super().__init__(error["message"])
+        self.code: int = error["code"]
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    """End the server and the workers that it started."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+class Client:
+    def __init__(self, process: subprocess.Popen[bytes], root: Path) -> None:
+        self.process, self.root = process, root
+        self._next_id = 0
+        self._versions: dict[str, int] = {}
+
+    def _send(self, message: Json) -> None:
+        assert self.process.stdin
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        self.process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+        self.process.stdin.flush()
+
+    def _receive(self) -> Json:
+        assert self.process.stdout
+        headers = {}
+        while line := self.process.stdout.readline().strip():
+            name, _, value = line.partition(b":")
+            headers[name.lower()] = value
+        if not headers:
+            raise ConnectionError("the server ended, or did not answer in time")
+        message: Json = json.loads(self.process.stdout.read(int(headers[b"content-length"])))
+        return message
+
+    def notify(self, method: str, params: Json) -> None:
+        self._send({"method": method, "params": params})
+
+    def request(self, method: str, params: Json) -> Any:
+        self._next_id += 1
+        watchdog = threading.Timer(ANSWER_WITHIN_S, _end, [self.process])
+        watchdog.start()
+        try:
+            self._send({"id": self._next_id, "method": method, "params": params})
+            while "method" in (message := self._receive()):
+                if "id" in message:
+                    self._send({"id": message["id"], "result": None})
+        finally:
+            watchdog.cancel()
+        if "error" in message:
+            raise ResponseError(message["error"])
+        return message["result"]
+
+    def document(self, path: str) -> Json:
+        return {"uri": (self.root / path).as_uri()}
+
+    def open(self, path: str, text: str) -> None:
+        self._versions[path] = 1
+        fields = {"languageId": Path(path).suffix[1:], "version": 1, "text": text}
+        self.notify("textDocument/didOpen", {"textDocument": self.document(path) | fields})
+
+    def insert(self, path: str, line: int, character: int, text: str) -> None:
+        self._versions[path] += 1
+        at = {"line": line, "character": character}
+        document = self.document(path) | {"version": self._versions[path]}
+        change = {"range": {"start": at, "end": at}, "text": text}
+        self.notify(
+            "textDocument/didChange", {"textDocument": document, "contentChanges": [change]}
+        )
+
+    def close_all(self) -> None:
+        for path in self._versions:
+            self.notify("textDocument/didClose", {"textDocument": self.document(path)})
+        self._versions.clear()
+
+    def cursor(self, path: str, line: int, character: int) -> Json:
+        return {
+            "textDocument": self.document(path),
+            "position": {"line": line, "character": character},
+        }
+
+    def wait_until_indexed(self) -> Any:
+        return self.request("context/status", {"wait": True})
+
+    def assemble(self, mode: str = "full", tokens: int = 2000, **params: Any) -> Any:
+        return self.request(
+            "context/assemble", {"mode": mode, "budget": {"tokens": tokens}, **params}
+        )
+
+
+@contextmanager
+def serve(command: str, root: Path, home: Path) -> Iterator[Client]:
+    """A server on the workspace, with all that it stores kept under home."""
+    environment = os.environ | {"CTXMODE_HOME": str(home)}
+    pipe = subprocess.PIPE
+    process = subprocess.Popen(
+        shlex.split(command), stdin=pipe, stdout=pipe, env=environment, process_group=0
+    )
+    try:
+        client = Client(process, root)
+        folder = {"uri": root.as_uri(), "name": root.name}
+        start = {"processId": os.getpid(), "rootUri": root.as_uri(), "workspaceFolders": [folder]}
+        client.request("initialize", start | {"capabilities": {}})
+        client.notify("initialized", {})
+        yield client
+        client.request("shutdown", {})
+        client.notify("exit", {})
+        process.wait(10)
+    finally:
+        _end(process)
