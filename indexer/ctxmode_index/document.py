@@ -1,7 +1,13 @@
 """One version of one file, as every later stage sees it."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import NONE, Outline, Symbol
@@ -19,10 +25,22 @@ class Document:
     lines: list[str]
     outline: Outline
 
+    @cached_property
+    def chunk_starts(self) -> NDArray[np.intp]:
+        return np.array([chunk.start for chunk in self.outline.chunks], np.intp)
+
     def symbol_at(self, row: int) -> Symbol | None:
         """The innermost symbol that holds the row."""
-        holders = (s for s in reversed(self.outline.symbols) if s.start <= row < s.stop)
-        return next(holders, None)
+        symbols = self.outline.symbols
+        last_begun = bisect_right(symbols, row, key=attrgetter("start")) - 1
+        lineage = self.lineage(symbols[last_begun]) if last_begun >= 0 else ()
+        return next((symbol for symbol in lineage if symbol.start <= row < symbol.stop), None)
+
+    def subject_of(self, rows: Sequence[int]) -> Symbol | None:
+        """The symbol that the rows begin in, or else the first function that begins in them."""
+        first = next((row for row in rows if self.lines[row].strip()), rows[0])
+        within = (f for f in self.functions() if first <= f.start <= rows[-1])
+        return self.symbol_at(first) or next(within, None)
 
     def lineage(self, symbol: Symbol | None) -> Iterator[Symbol]:
         """The symbol, then those that enclose it, from the inside out."""

@@ -4,27 +4,35 @@ This agrees with `git blame --first-parent`, but one pass over the patches serve
 """
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import msgpack
 
 from ctxmode_index.changes.patches import ONLY_BLANKS, FilePatch, Patch, read_patches
+from ctxmode_index.search.tally import Tally
 from ctxmode_index.store.table import Table
+from ctxmode_index.syntax.terms import TermCounts, count_terms
 from ctxmode_index.workspace.listing import Checkout
 
 RECENT_COMMITS = 20
 BULK_FILES = 50  # a commit of more files than this is a reformat or an import, not work in hand
 REPLAYED_COMMITS = 1000
+COMPANION_COMMITS = 30
 REPLAYED_BYTES = 32 << 20  # of patches, once the recent commits are in
 
 
 class Commit(NamedTuple):
     id: str
     time: int  # the author's, which a rebase keeps, in milliseconds
-    files: dict[str, FilePatch]
+    subject: str
+    patch: Patch
     is_recent: bool
 
 
@@ -43,7 +51,9 @@ class History:
         self._patches: dict[str, list[tuple[int, FilePatch]]] = defaultdict(list)
         names_now: dict[str, str | None] = {}  # None for a name that belongs to no file of today
         for age, commit in enumerate(commits[:-1]):
-            touched = [(names_now.get(path, path), path, p) for path, p in commit.files.items()]
+            touched = [
+                (names_now.get(path, path), path, p) for path, p in commit.patch.by_path.items()
+            ]
             for _, path, patch in touched:
                 if patch.is_whole or patch.old_path != patch.path:
                     names_now[path] = None
@@ -65,6 +75,41 @@ class History:
     def ages(self, path: str) -> list[int]:
         """The commits that touched the file, the latest first."""
         return [age for age, _ in self._patches.get(path, ())]
+
+    def companions(self, path: str) -> dict[str, float]:
+        """The files that changed together with this one, each with a share of its commits."""
+        if path not in self._companions:
+            commits = [self._ordinary_paths[age] for age in self.ages(path)[:COMPANION_COMMITS]]
+            together = Counter(other for paths in commits for other in paths if other != path)
+            self._companions[path] = {
+                p: count / (len(commits) + 2) for p, count in together.items()
+            }
+        return self._companions[path]
+
+    def described_by(self, terms: Tally) -> Iterator[tuple[float, list[str]]]:
+        """The files of each commit whose subject has any of the weighted terms, the best first."""
+        found = self._subject_terms
+        scores = np.bincount(found.texts, terms.at(found.terms), len(self.commits))
+        for age in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)].tolist():
+            yield scores[age], self._ordinary_paths[age]
+
+    @cached_property
+    def _companions(self) -> dict[str, dict[str, float]]:
+        return {}
+
+    @cached_property
+    def _subject_terms(self) -> TermCounts:
+        return count_terms((commit.subject for commit in self.commits), is_code=False)
+
+    @cached_property
+    def _ordinary_paths(self) -> list[list[str]]:
+        """Each commit's files by today's names, or none for a bulk commit."""
+        paths: list[list[str]] = [[] for _ in self.commits]
+        for path, patches in self._patches.items():
+            for age, _ in patches:
+                if len(self.commits[age].patch.files) <= BULK_FILES:
+                    paths[age].append(path)
+        return paths
 
     def blame(self, path: str, line_count: int) -> Blame:
         oldest = len(self.commits) - 1
@@ -94,47 +139,56 @@ class _Line:
     removal: tuple[int, int] | None = None
 
 
-def read_history(checkout: Checkout, cache: Table) -> History:
-    """It ends early at a commit whose objects the clone lacks."""
+def read_history(checkout: Checkout, cache: Table, earlier: History | None = None) -> History:
+    """It ends early at a commit whose objects the clone lacks. An earlier one saves work."""
     if not checkout.head:
         return History(checkout, [])
-    listing = ["rev-list", "--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at"]
-    words = checkout.repository.run([*listing, checkout.head, "--"]).split("\n")
-    ids = [line.removeprefix("commit ") for line in words[:-1:2]]
-    times = [int(line or 0) * 1000 for line in words[1::2]]
-    patches = _patches(checkout, ids, cache)
-    commits = [
-        Commit(id_, time, patch.by_path(), age < RECENT_COMMITS and len(patch.files) <= BULK_FILES)
-        for age, (id_, time, patch) in enumerate(zip(ids, times, patches, strict=False))
-    ]
-    return History(checkout, [*commits, Commit(ids[len(commits)], times[len(commits)], {}, False)])
+    listing = ["rev-list", "--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at %s"]
+    lines = checkout.repository.run([*listing, checkout.head, "--"]).split("\n")
+    ids = [line.removeprefix("commit ") for line in lines[:-1:2]]
+    known = {commit.id: commit.patch for commit in earlier.commits[:-1]} if earlier else {}
+    patches = _patches(checkout, ids, cache, known)
+    commits = []
+    for age, patch in enumerate([*patches, Patch()]):
+        time, _, subject = lines[2 * age + 1].partition(" ")
+        is_recent = age < min(RECENT_COMMITS, len(patches)) and len(patch.files) <= BULK_FILES
+        commits.append(Commit(ids[age], int(time or 0) * 1000, subject, patch, is_recent))
+    return History(checkout, commits)
 
 
-def _patches(checkout: Checkout, ids: list[str], cache: Table) -> list[Patch]:
+def _patches(
+    checkout: Checkout, ids: list[str], cache: Table, known: dict[str, Patch]
+) -> list[Patch]:
     """The patches of the commits, each against the next, for as far as is affordable."""
     folder = os.fsencode(checkout.repository.folder)
-    pairs = [f"{commit} {parent}" for commit, parent in pairwise(ids)]
-    keys = [pair.encode() + folder for pair in pairs]
-    cached = cache.get(keys)
-    missing = [pair for pair, key in zip(pairs, keys, strict=True) if key not in cached]
-    # One more commit, compared with itself, closes the last patch and shows that git got there.
-    given = "".join(f"{pair}\n" for pair in [*missing, f"{ids[0]} {ids[0]}"])
-    options = ["-r", "-M", "-D", "-U0", "--always", "--relative", "--no-ext-diff", "--no-textconv"]
+    pairs = {
+        commit: f"{commit} {parent}\n" for commit, parent in pairwise(ids) if commit not in known
+    }
+    keys = {commit: pair.encode() + folder for commit, pair in pairs.items()}
+    cached = cache.get(keys.values())
+    known |= {
+        c: msgpack.decode(cached[key], type=Patch) for c, key in keys.items() if key in cached
+    }
+    missing = "".join(pair for commit, pair in pairs.items() if commit not in known)
     patches: list[Patch] = []
     fresh, size = {}, 0
-    with checkout.repository.stream(["diff-tree", "--stdin", "-p", *options], given) as output:
-        incoming = (patch for _, patch in read_patches(output))
-        for key in keys:
-            patch = (
-                msgpack.decode(cached[key], type=Patch) if key in cached else next(incoming, None)
-            )
-            if patch is None:
+    with closing(_diff(checkout, missing)) as incoming:
+        for commit in ids[:-1]:
+            if not (patch := known.get(commit) or next(incoming, None)):
                 break
-            if key not in cached:
-                fresh[key] = msgpack.encode(patch)
+            if commit not in known:
+                fresh[keys[commit]] = msgpack.encode(patch)
             patches.append(patch)
             size += patch.size
             if size > REPLAYED_BYTES and len(patches) >= RECENT_COMMITS:
                 break
     cache.put(fresh)
     return patches
+
+
+def _diff(checkout: Checkout, pairs: str) -> Generator[Patch, None, None]:
+    # One more commit, compared with itself, closes the last patch and shows that git got there.
+    given = f"{pairs}{checkout.head} {checkout.head}\n"
+    options = ["-r", "-M", "-D", "-U0", "--always", "--relative", "--no-ext-diff", "--no-textconv"]
+    with checkout.repository.stream(["diff-tree", "--stdin", "-p", *options], given) as output:
+        yield from read_patches(output)

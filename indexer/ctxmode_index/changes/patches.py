@@ -4,10 +4,11 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from msgspec import Struct
 
-_COMMIT = re.compile(rb"([0-9a-f]{40,64})\n")
+_COMMIT = re.compile(rb"[0-9a-f]{40,64}\n")
 _HUNK = re.compile(rb"@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 ONLY_BLANKS = -1
 
@@ -26,17 +27,18 @@ class FilePatch(Struct, array_like=True):
     is_whole: bool = False  # the file is new, or git cannot compare its lines
 
 
-class Patch(Struct, array_like=True):
+class Patch(Struct, array_like=True, dict=True):
     files: list[FilePatch] = []
     size: int = 0  # of git's output, in bytes
 
+    @cached_property
     def by_path(self) -> dict[str, FilePatch]:
         return {os.fsdecode(file.path): file for file in self.files}
 
 
-def read_patches(lines: Iterable[bytes]) -> Iterator[tuple[str, Patch]]:
-    """Each commit's id and patch, given once the next commit's line proves it complete."""
-    commit, patch = "", Patch()
+def read_patches(lines: Iterable[bytes]) -> Iterator[Patch]:
+    """Each commit's patch, given once the next commit's line proves it complete."""
+    has_begun, patch = False, Patch()
     file: FilePatch | None = None
     hunk: Hunk | None = None
     for line in lines:
@@ -56,10 +58,10 @@ def read_patches(lines: Iterable[bytes]) -> Iterator[tuple[str, Patch]]:
             path = _unquote(names[: len(names) // 2]).removeprefix(b"a/")
             file, hunk = FilePatch(path, path), None
             patch.files.append(file)
-        elif header := _COMMIT.fullmatch(line):
-            if commit:
-                yield commit, patch
-            commit, patch, file, hunk = header[1].decode(), Patch(), None, None
+        elif _COMMIT.fullmatch(line):
+            if has_begun:
+                yield patch
+            has_begun, patch, file, hunk = True, Patch(), None, None
         elif file and line.startswith(b"rename from "):
             file.old_path = _unquote(line[len(b"rename from ") : -1])
         elif file and line.startswith(b"rename to "):

@@ -8,6 +8,7 @@ from ctxmode_index.changes.log import ChangeLog
 from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document
 from ctxmode_index.search.snapshot import Part, locate
+from ctxmode_index.workspace.listing import Listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,7 @@ class FolderIndex:
 
     parts: tuple[Part, ...] = ()
     changes: ChangeLog = field(default_factory=ChangeLog)
+    listing: Listing = field(default_factory=Listing)
     skipped: Mapping[str, str] = field(default_factory=dict)  # each with its reason
     waiting: Collection[str] = ()  # known to be there, but not yet indexed
     is_listed: bool = False

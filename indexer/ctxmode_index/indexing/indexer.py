@@ -174,6 +174,7 @@ class Indexer:
             FolderIndex(
                 parts=tuple(self._shelf.parts),
                 changes=self._tracker.update(self.listing, self._shelf),
+                listing=self.listing,
                 skipped=self.listing.excluded | skipped,
                 waiting=frozenset(waiting),
                 is_listed=True,

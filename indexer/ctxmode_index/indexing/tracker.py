@@ -1,26 +1,20 @@
 """Notes each change as it reaches the disk or git, and keeps the change log."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
-
-from msgspec import msgpack
 
 from ctxmode_index.changes.compare import NAME_SHIFT, Piece
 from ctxmode_index.changes.draft import Draft
 from ctxmode_index.changes.history import History, read_history
 from ctxmode_index.changes.log import ChangeLog, Uncommitted
-from ctxmode_index.document import Document, split_lines
-from ctxmode_index.indexing.ingest import PARSE_SECONDS, FileState, analyse_texts
+from ctxmode_index.document import Document
+from ctxmode_index.indexing.ingest import FileState
 from ctxmode_index.indexing.shelf import Shelf
+from ctxmode_index.indexing.versions import Blob, read_versions
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.store.table import Table
-from ctxmode_index.syntax.outline import Outline
-from ctxmode_index.workspace.gate import ExcludedError, admit_bytes
 from ctxmode_index.workspace.git import Tracked
 from ctxmode_index.workspace.listing import Listing
-
-_Blob = tuple[str, str]  # a path, and the id of one version of it
 
 
 class Tracker:
@@ -29,7 +23,7 @@ class Tracker:
         self._drafts = drafts
         self._cache = cache
         self._versions: dict[str, tuple[FileState, Tracked]] = {}
-        self._old_documents: dict[_Blob, Document | None] = {}
+        self._old_documents: dict[Blob, Document | None] = {}
         self._log = ChangeLog()
 
     def update(self, listing: Listing, shelf: Shelf) -> ChangeLog:
@@ -93,20 +87,15 @@ class Tracker:
             )
             if blob
         }
-        missing = wanted - self._old_documents.keys()
-        contents = listing.read_blobs(missing)
-        texts = {}
-        for path, blob in missing:
-            if blob in contents:
-                with suppress(ExcludedError):
-                    texts[path, blob] = (path, *admit_bytes(path, contents[blob]))
-        entries, _ = analyse_texts(list(texts.values()), self._cache, PARSE_SECONDS)
-        self._old_documents = {key: self._old_documents.get(key) for key in wanted}
-        for key, entry in zip(texts, entries, strict=True):
-            outline = msgpack.decode(entry.analysis.outline, type=Outline)
-            lines = split_lines(entry.text)
-            self._old_documents[key] = Document(entry.path, entry.language, lines, outline)
+        read = read_versions(listing, wanted - self._old_documents.keys(), self._cache)
+        self._old_documents = {key: self._old_documents.get(key) for key in wanted} | read
 
     def _histories(self, listing: Listing) -> list[History]:
-        known = {history.checkout: history for history in self._log.histories}
-        return [known.get(each) or read_history(each, self._cache) for each in listing.checkouts]
+        known = {history.checkout.repository: history for history in self._log.histories}
+        pairs = ((checkout, known.get(checkout.repository)) for checkout in listing.checkouts)
+        return [
+            earlier
+            if earlier and earlier.checkout == checkout
+            else read_history(checkout, self._cache, earlier)
+            for checkout, earlier in pairs
+        ]

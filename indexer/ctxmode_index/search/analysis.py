@@ -7,6 +7,7 @@ from msgspec import Struct, msgpack
 
 from ctxmode_index.document import split_lines
 from ctxmode_index.search.embedder import embed
+from ctxmode_index.search.tables import chunk_table, symbol_table
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import NONE, Outline
 from ctxmode_index.syntax.terms import count_terms
@@ -19,6 +20,9 @@ class Analysis(Struct, array_like=True, frozen=True):
 
     outline: bytes  # an Outline, as MessagePack
     chunk_count: int
+    symbol_count: int
+    chunk_table: bytes
+    symbol_table: bytes
     term_chunks: bytes  # these three are the columns of a TermCounts
     terms: bytes
     term_counts: bytes
@@ -35,9 +39,13 @@ def analyse(text: str, language: Language, outline: Outline) -> Analysis:
     titles = {NONE: "", **{n: s.qualified_name for n, s in enumerate(outline.symbols)}}
     texts = [" ".join([titles[c.symbol], *lines[c.start : c.stop]]) for c in outline.chunks]
     counts = count_terms(texts, is_code=language.is_code)
+    name_counts = np.bincount(counts.texts[counts.terms & 1 == 1], minlength=len(texts))
     return Analysis(
         msgpack.encode(outline),
         len(texts),
+        len(outline.symbols),
+        chunk_table(outline, texts, name_counts.tolist()).tobytes(),
+        symbol_table(outline, lines).tobytes(),
         counts.texts.tobytes(),
         counts.terms.tobytes(),
         counts.counts.tobytes(),

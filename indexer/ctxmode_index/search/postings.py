@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ctxmode_index.search.tally import first_of_equals
 from ctxmode_index.syntax.terms import TermCounts
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.75  # BM25's b
 MOST_ROWS = 1 << 24
+LONG_RUN = 200  # rows for each term, from which slices are copied faster than rows are picked
 
 
 class Postings(NamedTuple):
@@ -31,7 +34,7 @@ class Postings(NamedTuple):
         keys |= counts.texts << np.uint32(8) | counts.counts
         keys.sort()
         terms = (keys >> np.uint64(32)).astype(np.uint32)
-        starts = np.flatnonzero(np.diff(terms, prepend=~terms[:1]))
+        starts = np.flatnonzero(first_of_equals(terms))
         return cls(
             terms[starts],
             np.append(starts, len(keys)),
@@ -39,6 +42,14 @@ class Postings(NamedTuple):
             keys.astype(np.uint8),
             np.bincount(counts.texts, counts.counts, row_count).astype(np.uint32),
         )
+
+    def ranges(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Where each term's rows start, and how many there are."""
+        if not len(self.terms):
+            return np.zeros(len(terms), np.int64), np.zeros(len(terms), np.int64)
+        places = self.terms[:-1].searchsorted(terms)
+        starts = self.offsets[places]
+        return starts, (self.offsets[places + 1] - starts) * (self.terms[places] == terms)
 
     @classmethod
     def merge(cls, sources: Sequence[tuple["Postings", NDArray[np.bool_]]]) -> "Postings":
@@ -62,9 +73,17 @@ class Matches(NamedTuple):
 
 
 @dataclass(frozen=True)
-class WordScores:
-    scores: NDArray[np.float64]  # for each row
+class Bm25:
+    """What each match adds to its row's score, so that terms can be weighed in several ways."""
+
+    matches: Matches
+    gains: NDArray[np.float64]
     rarity: NDArray[np.float64]  # for each term that was asked for
+    row_count: int
+
+    def scores(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
+        gains = self.gains * weights[self.matches.terms]
+        return np.bincount(self.matches.rows, gains, self.row_count).astype(float, copy=False)
 
 
 class WordIndex:
@@ -76,32 +95,44 @@ class WordIndex:
     def __init__(self, postings: Sequence[Postings], live: NDArray[np.bool_]) -> None:
         self._postings = postings
         self._live = live
-        self._lengths = np.concatenate([np.zeros(0, np.uint32), *(p.lengths for p in postings)])
-        self.row_count = int(np.count_nonzero(live))
-        self._mean_length = max(1.0, int((self._lengths * live).sum()) / max(1, self.row_count))
 
     def matches(self, terms: NDArray[np.uint32]) -> Matches:
-        found = [Matches(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0, np.uint8))]
-        first_row = 0
+        empty = np.zeros(0, np.intp)
+        found, first_row = [Matches(empty, empty, np.zeros(0, np.uint8))], 0
         for postings in self._postings:
-            starts = postings.offsets[postings.terms.searchsorted(terms)]
-            sizes = postings.offsets[postings.terms.searchsorted(terms, "right")] - starts
-            at = concatenated_ranges(starts, sizes)
-            rows = postings.rows[at].astype(np.intp) + first_row
-            found.append(Matches(np.arange(len(terms)).repeat(sizes), rows, postings.counts[at]))
+            starts, sizes = postings.ranges(terms)
+            if total := int(sizes.sum()):
+                if total > LONG_RUN * len(terms):
+                    runs = list(map(slice, starts.tolist(), (starts + sizes).tolist()))
+                    rows = np.concatenate([postings.rows[run] for run in runs])
+                    counts = np.concatenate([postings.counts[run] for run in runs])
+                else:
+                    at = concatenated_ranges(starts, sizes)
+                    rows, counts = postings.rows[at], postings.counts[at]
+                rows = np.add(rows, first_row, dtype=np.intp)
+                found.append(Matches(np.arange(len(terms)).repeat(sizes), rows, counts))
+                if not (live := self._live[rows]).all():
+                    found[-1] = Matches(*(column[live] for column in found[-1]))
             first_row += len(postings.lengths)
-        positions, rows, counts = map(np.concatenate, zip(*found, strict=True))
-        live = self._live[rows]
-        return Matches(positions[live], rows[live], counts[live])
+        return (
+            found[1] if len(found) == 2 else Matches(*map(np.concatenate, zip(*found, strict=True)))
+        )
 
-    def bm25(self, terms: NDArray[np.uint32], weights: NDArray[np.float64]) -> WordScores:
+    def bm25(self, terms: NDArray[np.uint32]) -> Bm25:
         found = self.matches(terms)
         holders = np.bincount(found.terms, minlength=len(terms)).clip(1)
-        rarity = np.log1p((self.row_count - holders + 0.5).clip(0) / (holders + 0.5))
-        length = self._lengths[found.rows] * (LENGTH_PENALTY / self._mean_length)
-        gain = found.counts / (found.counts + SATURATION * (1 - LENGTH_PENALTY + length))
-        gain *= (rarity * weights * (SATURATION + 1))[found.terms]
-        return WordScores(np.bincount(found.rows, gain, len(self._live)).astype(float), rarity)
+        rarity = np.log1p((np.count_nonzero(self._live) - holders + 0.5).clip(0) / (holders + 0.5))
+        gains = found.counts / (found.counts + self._damping[found.rows])
+        gains *= (rarity * (SATURATION + 1))[found.terms]
+        return Bm25(found, gains, rarity, len(self._live))
+
+    @cached_property
+    def _damping(self) -> NDArray[np.float64]:
+        lengths = np.concatenate([np.zeros(0, np.uint32), *(p.lengths for p in self._postings)])
+        mean = max(1.0, int((lengths * self._live).sum()) / max(1, int(self._live.sum())))
+        return np.asarray(
+            SATURATION * (1 - LENGTH_PENALTY) + lengths * (SATURATION * LENGTH_PENALTY / mean)
+        )
 
 
 def concatenated_ranges(starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> NDArray[np.int64]:

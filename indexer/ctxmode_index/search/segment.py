@@ -14,7 +14,9 @@ from ctxmode_index.search import vectors
 from ctxmode_index.search.analysis import Analysis
 from ctxmode_index.search.columns import Columns, pack_columns, unpack_columns
 from ctxmode_index.search.embedder import DIMENSIONS
-from ctxmode_index.search.postings import Postings
+from ctxmode_index.search.postings import Postings, concatenated_ranges
+from ctxmode_index.search.tables import ChunkColumn, FileColumn, SymbolColumn, Table, file_table
+from ctxmode_index.search.tally import first_of_equals
 from ctxmode_index.syntax.languages import Language, language_named
 from ctxmode_index.syntax.outline import Outline
 from ctxmode_index.syntax.terms import TermCounts, count_terms
@@ -39,6 +41,7 @@ class _File(Struct, array_like=True, frozen=True, gc=False):
     text_size: int
     outline_size: int
     chunk_count: int
+    symbol_count: int
 
 
 class Segment:
@@ -49,12 +52,21 @@ class Segment:
         self._contents = columns["contents"].data  # each file's text, then its outline
         self._sizes = np.array([f.text_size + f.outline_size for f in self._files], np.int64)
         self._stops: list[int] = self._sizes.cumsum().tolist()
+        self._names: NDArray[np.uint32] = columns["names"]  # those of each chunk, in turn
         self._documents: dict[int, Document] = {}
 
         self.paths = [os.fsdecode(file.path) for file in self._files]
         self.chunk_counts = np.array([file.chunk_count for file in self._files], np.int64)
-        self.chunk_words = Postings(*(columns[f"chunk_words.{n}"] for n in Postings._fields))
-        self.path_words = Postings(*(columns[f"path_words.{n}"] for n in Postings._fields))
+        self.symbol_counts = np.array([file.symbol_count for file in self._files], np.int64)
+        self._first_chunks = np.append(0, self.chunk_counts.cumsum())
+        self._first_symbols = np.append(0, self.symbol_counts.cumsum())
+        self.file_table: Table = columns["file_table"].reshape(-1, FileColumn.WIDTH)
+        self.chunk_table: Table = columns["chunk_table"].reshape(-1, ChunkColumn.WIDTH)
+        self.symbol_table: Table = columns["symbol_table"].reshape(-1, SymbolColumn.WIDTH)
+        self.chunk_words, self.path_words, self.definitions = (
+            Postings(*(columns[f"{table}.{field}"] for field in Postings._fields))
+            for table in ("chunk_words", "path_words", "definitions")
+        )
         self.vectors = vectors.VectorIndex(columns["vectors"])
 
     @cached_property
@@ -68,6 +80,20 @@ class Segment:
     def size(self, files: NDArray[np.bool_]) -> int:
         return int(self._sizes[files].sum())
 
+    def names_in(self, chunks: NDArray[np.intp]) -> NDArray[np.uint32]:
+        """The names that each of the chunks uses, end to end."""
+        starts = self._name_offsets[chunks]
+        return self._names[concatenated_ranges(starts, self._name_offsets[chunks + 1] - starts)]
+
+    def names_of_file(self, number: int) -> NDArray[np.uint32]:
+        """Each name that the file uses, once."""
+        start, stop = self._name_offsets[self._first_chunks[number : number + 2]]
+        names = np.sort(self._names[start:stop])
+        return names[first_of_equals(names)]
+
+    def symbols_of_file(self, number: int) -> Table:
+        return self.symbol_table[self._first_symbols[number] : self._first_symbols[number + 1]]
+
     def document(self, number: int) -> Document:
         # Taking it out and putting it back keeps the dictionary in order of use.
         document = self._documents.pop(number, None) or self._read(number)
@@ -76,6 +102,10 @@ class Segment:
             for stale in list(self._documents)[: REMEMBERED_DOCUMENTS // 4]:
                 self._documents.pop(stale, None)
         return document
+
+    @cached_property
+    def _name_offsets(self) -> NDArray[np.int64]:
+        return np.append(0, self.chunk_table[:, ChunkColumn.NAME_COUNT].cumsum(dtype=np.int64))
 
     def _read(self, number: int) -> Document:
         file, content = self._files[number], self._content(number)
@@ -91,7 +121,7 @@ def build_segment(entries: Sequence[Entry]) -> bytes:
     files, contents = [], []
     for path, language, digest, text, analysis in entries:
         encoded = text.encode()
-        sizes = len(encoded), len(analysis.outline), analysis.chunk_count
+        sizes = len(encoded), len(analysis.outline), analysis.chunk_count, analysis.symbol_count
         files.append(_File(os.fsencode(path), language.name, digest, *sizes))
         contents += [encoded, analysis.outline]
 
@@ -100,16 +130,22 @@ def build_segment(entries: Sequence[Entry]) -> bytes:
 
     first_chunks = np.cumsum([0, *(file.chunk_count for file in files)], dtype=np.uint32)
     shifts = first_chunks[:-1].repeat([len(entry.analysis.term_counts) for entry in entries])
+    terms = joined("terms", np.uint32)
     chunk_terms = TermCounts(
-        joined("term_chunks", np.uint32) + shifts,
-        joined("terms", np.uint32),
-        joined("term_counts", np.uint8),
+        joined("term_chunks", np.uint32) + shifts, terms, joined("term_counts", np.uint8)
     )
     path_terms = count_terms((entry.path for entry in entries), is_code=False)
+    tables = {
+        "file_table": file_table((entry.path, entry.language) for entry in entries),
+        "chunk_table": joined("chunk_table", np.uint32),
+        "symbol_table": joined("symbol_table", np.uint32).reshape(-1, SymbolColumn.WIDTH),
+        "names": terms[terms & 1 == 1],
+    }
     return _pack(
         files,
         contents,
         joined("vectors", np.int8).reshape(-1, DIMENSIONS),
+        tables,
         chunk_words=Postings.invert(chunk_terms, int(first_chunks[-1])),
         path_words=Postings.invert(path_terms, len(files)),
     )
@@ -119,10 +155,17 @@ def merge_segments(sources: Sequence[tuple[Segment, NDArray[np.bool_]]]) -> byte
     """One segment with the marked files of each source."""
     kept = [(segment, n) for segment, files in sources for n in np.flatnonzero(files).tolist()]
     chunks = [(segment, files.repeat(segment.chunk_counts)) for segment, files in sources]
+    tables = {
+        "file_table": [segment.file_table[files] for segment, files in sources],
+        "chunk_table": [segment.chunk_table[rows] for segment, rows in chunks],
+        "symbol_table": [s.symbol_table[files.repeat(s.symbol_counts)] for s, files in sources],
+        "names": [segment.names_in(np.flatnonzero(rows)) for segment, rows in chunks],
+    }
     return _pack(
         [segment._files[number] for segment, number in kept],
         [segment._content(number) for segment, number in kept],
         np.concatenate([segment.vectors.vectors(rows) for segment, rows in chunks]),
+        {name: np.concatenate(pieces) for name, pieces in tables.items()},
         chunk_words=Postings.merge([(segment.chunk_words, rows) for segment, rows in chunks]),
         path_words=Postings.merge([(segment.path_words, files) for segment, files in sources]),
     )
@@ -132,13 +175,25 @@ def _pack(
     files: list[_File],
     contents: Sequence[bytes | memoryview],
     chunk_vectors: NDArray[np.int8],
+    tables: Columns,
     **postings: Postings,
 ) -> bytes:
     columns: Columns = {
         "files": np.frombuffer(msgpack.encode(files), np.uint8),
         "contents": np.frombuffer(b"".join(contents), np.uint8),
         "vectors": vectors.serialise(chunk_vectors),
+        **{name: table.ravel() for name, table in tables.items()},
     }
+    postings["definitions"] = _definitions(tables["symbol_table"])
     for name, table in postings.items():
         columns |= {f"{name}.{field}": column for field, column in table._asdict().items()}
     return pack_columns(columns)
+
+
+def _definitions(symbols: Table) -> Postings:
+    """Finds a symbol by its name, by its prefix, and by its owner's name with the last bit off."""
+    terms = symbols[:, [SymbolColumn.NAME, SymbolColumn.PREFIX, SymbolColumn.OWNER]]
+    terms[:, 2] &= ~np.uint32(1)
+    rows = np.nonzero(terms)[0].astype(np.uint32)
+    counts = TermCounts(rows, terms[terms != 0], np.ones(len(rows), np.uint8))
+    return Postings.invert(counts, len(symbols))

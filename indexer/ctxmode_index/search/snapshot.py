@@ -1,21 +1,25 @@
 """The files that exist at one moment: segments, each with a mask of its live files."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ctxmode_index.document import Document
-from ctxmode_index.search.embedder import UNIT
-from ctxmode_index.search.postings import WordIndex
+from ctxmode_index.search.embedder import DIMENSIONS
+from ctxmode_index.search.postings import WordIndex, concatenated_ranges
 from ctxmode_index.search.segment import Segment
+from ctxmode_index.search.tables import ChunkColumn, FileColumn, SymbolColumn, Table
+from ctxmode_index.search.tally import Tally, first_of_equals
+from ctxmode_index.syntax.terms import name_term
 
 Mask = NDArray[np.bool_]
+Numbers = NDArray[np.intp]
 
 
 class Place(NamedTuple):
@@ -30,6 +34,8 @@ class Part:
     folder: str
     segment: Segment
     live: Mask
+    # Successive requests mask the same files, and so can share what was worked out for them.
+    _narrower: dict[bytes, "Part"] = field(default_factory=dict, repr=False)
 
     @classmethod
     def whole(cls, folder: str, segment: Segment) -> "Part":
@@ -39,32 +45,85 @@ class Part:
     def live_chunks(self) -> Mask:
         return self.live.repeat(self.segment.chunk_counts)
 
+    @cached_property
+    def live_symbols(self) -> Mask:
+        return self.live.repeat(self.segment.symbol_counts)
+
     def within(self, files: Mask) -> "Part":
-        return Part(self.folder, self.segment, self.live & files)
+        live = self.live & files
+        if (key := live.tobytes()) == self.live.tobytes():
+            return self
+        if (narrower := self._narrower.get(key)) is None:
+            self._narrower.clear()
+            narrower = self._narrower[key] = Part(self.folder, self.segment, live)
+        return narrower
 
     def without(self, paths: Iterable[str]) -> "Part":
-        numbers = [n for n in map(self.segment.numbers.get, paths) if n is not None]
-        if not self.live[numbers].any():
-            return self
-        live = self.live.copy()
-        live[numbers] = False
-        return Part(self.folder, self.segment, live)
+        files = np.ones_like(self.live)
+        files[[n for n in map(self.segment.numbers.get, paths) if n is not None]] = False
+        return self.within(files)
+
+    def users_of(self, names: NDArray[np.uint32]) -> NDArray[np.float64]:
+        """How many live chunks use each name."""
+        is_of_the_dead, tally = self._fewer_uses
+        if not is_of_the_dead:
+            return tally.at(names)
+        return self.segment.chunk_words.ranges(names)[1] - tally.at(names)
+
+    @cached_property
+    def _fewer_uses(self) -> tuple[bool, Tally]:
+        """The names of the masked chunks, or of the live ones if there are fewer of those."""
+        is_mostly_live = 2 * int(self.live_chunks.sum()) > len(self.live_chunks)
+        chunks = np.flatnonzero(self.live_chunks != is_mostly_live)
+        return is_mostly_live, Tally.of(self.segment.names_in(chunks))
+
+
+class Numbering:
+    """The chunks, or the symbols, of all files, numbered straight through."""
+
+    def __init__(self, counts: NDArray[np.int64], first_files: Sequence[int]) -> None:
+        self.counts = counts
+        self.firsts = np.append(0, counts.cumsum())
+        self._part_starts = self.firsts[first_files]
+
+    def of(self, file: int) -> range:
+        return range(self.firsts[file], self.firsts[file + 1])
+
+    def in_files(self, files: Numbers, most_each: int = 1 << 30) -> Numbers:
+        return concatenated_ranges(self.firsts[files], np.minimum(self.counts[files], most_each))
+
+    def files_of(self, numbers: Numbers) -> Numbers:
+        return self.firsts.searchsorted(numbers, "right") - 1
+
+    def locate(self, number: int) -> tuple[int, int]:
+        """Its file, and its place there."""
+        file = int(self.firsts.searchsorted(number, "right")) - 1
+        return file, int(number - self.firsts[file])
+
+    def by_part(self, numbers: Numbers) -> list[tuple[int, Numbers, Numbers]]:
+        """For each part that has any: its index, their places in `numbers` and their rows."""
+        parts = self._part_starts.searchsorted(numbers, "right") - 1
+        found = (
+            (n, np.flatnonzero(parts == n)) for n in np.flatnonzero(np.bincount(parts)).tolist()
+        )
+        return [(n, at, numbers[at] - self._part_starts[n]) for n, at in found]
 
 
 class Snapshot:
-    """Files and chunks are numbered straight through the parts.
+    """Files, chunks and symbols are each numbered straight through the parts.
 
     No search finds a masked file, and no statistic counts one. The numbers depend on how the
-    files came to be stored, so results are never ordered by them.
+    files came to be stored, so results are never ordered by them: see `in_order`.
     """
 
     def __init__(self, parts: Iterable[Part]) -> None:
         self.parts = tuple(parts)
+        self._segments = [part.segment for part in self.parts]
         self._first_files = [0, *accumulate(len(part.live) for part in self.parts)]
-        self.live_files = _joined([part.live for part in self.parts], bool)
-        self.live_chunks = _joined([part.live_chunks for part in self.parts], bool)
-        self.chunk_counts = _joined([part.segment.chunk_counts for part in self.parts], np.int64)
-        self.first_chunks = np.concatenate([[0], self.chunk_counts.cumsum()])
+        self.live_files: Mask = _joined([part.live for part in self.parts], bool)
+        self.live_chunks: Mask = _joined([part.live_chunks for part in self.parts], bool)
+        self.chunks = self._numbering([segment.chunk_counts for segment in self._segments])
+        self.symbols = self._numbering([segment.symbol_counts for segment in self._segments])
 
     def find(self, place: Place) -> int | None:
         for part, first in zip(self.parts, self._first_files, strict=False):
@@ -85,45 +144,126 @@ class Snapshot:
         part, number = self._locate(file)
         return part.segment.document(number)
 
-    def chunks_of(self, file: int) -> range:
-        return range(self.first_chunks[file], self.first_chunks[file + 1])
+    @cached_property
+    def file_table(self) -> Table:
+        tables = [segment.file_table for segment in self._segments]
+        return np.concatenate([np.zeros((0, FileColumn.WIDTH), np.uint32), *tables])
 
-    def files_of(self, chunks: NDArray[np.intp]) -> NDArray[np.intp]:
-        return self.first_chunks.searchsorted(chunks, "right") - 1
+    def chunk_table(self, chunks: Numbers) -> Table:
+        empty = np.empty((len(chunks), ChunkColumn.WIDTH), np.uint32)
+        return self._gather(self.chunks, chunks, empty, lambda s, rows: s.chunk_table.take(rows, 0))
+
+    def symbol_table(self, symbols: Numbers) -> Table:
+        empty = np.empty((len(symbols), SymbolColumn.WIDTH), np.uint32)
+        return self._gather(self.symbols, symbols, empty, lambda s, r: s.symbol_table.take(r, 0))
+
+    def vectors(self, chunks: Numbers) -> NDArray[np.int8]:
+        empty = np.empty((len(chunks), DIMENSIONS), np.int8)
+        return self._gather(self.chunks, chunks, empty, lambda s, rows: s.vectors.vectors(rows))
+
+    def names_in(self, chunks: Numbers) -> tuple[Numbers, NDArray[np.uint32]]:
+        """Each use of a name by one of the chunks: that chunk's place in `chunks`, and the name."""
+        users, names = [], []
+        for part, at, rows in self.chunks.by_part(chunks):
+            segment = self._segments[part]
+            users.append(at.repeat(segment.chunk_table[rows, ChunkColumn.NAME_COUNT]))
+            names.append(segment.names_in(rows))
+        return _joined(users, np.intp), _joined(names, np.uint32)
+
+    def names_of_file(self, file: int) -> NDArray[np.uint32]:
+        part, number = self._locate(file)
+        return part.segment.names_of_file(number)
+
+    def names_defined_in(self, file: int) -> NDArray[np.uint32]:
+        part, number = self._locate(file)
+        return part.segment.symbols_of_file(number)[:, SymbolColumn.NAME]
+
+    def defines(self, file: int, name: str, *, as_member: bool = True) -> bool:
+        part, number = self._locate(file)
+        symbols = part.segment.symbols_of_file(number)
+        owners = symbols[symbols[:, SymbolColumn.NAME] == name_term(name), SymbolColumn.OWNER]
+        return bool(len(owners) if as_member else 0 in owners)
+
+    def best_chunks(self, scores: NDArray[np.float64], count: int) -> Numbers:
+        best = top(scores, count)
+        return best if len(best) <= count else self.in_order(self.chunks, best)[:count]
+
+    def users_of(self, names: NDArray[np.uint32]) -> NDArray[np.float64]:
+        return sum((part.users_of(names) for part in self.parts), np.zeros(len(names)))
+
+    def order_keys(self, numbering: Numbering, numbers: Numbers) -> Numbers:
+        """Keys for an order that depends only on paths and on places within files."""
+        files = numbering.files_of(numbers)
+        paths = self.file_table[files, FileColumn.ORDER].astype(np.intp)
+        return np.asarray((paths << 24) + numbers - numbering.firsts[files])
+
+    def in_order(self, numbering: Numbering, numbers: Numbers) -> Numbers:
+        """Each of the numbers once, by `order_keys`."""
+        numbers = np.sort(numbers)
+        numbers = numbers[first_of_equals(numbers)]
+        return numbers[self.order_keys(numbering, numbers).argsort(kind="stable")]
 
     @cached_property
     def chunk_words(self) -> WordIndex:
-        return WordIndex([part.segment.chunk_words for part in self.parts], self.live_chunks)
+        return WordIndex([segment.chunk_words for segment in self._segments], self.live_chunks)
 
     @cached_property
     def path_words(self) -> WordIndex:
-        return WordIndex([part.segment.path_words for part in self.parts], self.live_files)
+        return WordIndex([segment.path_words for segment in self._segments], self.live_files)
 
-    def similarities(
-        self, vector: NDArray[np.int8], count: int, among: Mask
-    ) -> NDArray[np.float64]:
-        """Each chunk's cosine with the vector if it is one of the `count` nearest, else zero."""
-        cosines = np.zeros(len(self.live_chunks))
-        found: list[NDArray[np.intp]] = []
+    @cached_property
+    def definitions(self) -> WordIndex:
+        live = _joined([part.live_symbols for part in self.parts], bool)
+        return WordIndex([segment.definitions for segment in self._segments], live)
+
+    def nearest(self, vector: NDArray[np.int8], count: int, among: Mask) -> Numbers:
+        """Up to `count` of the marked chunks, those whose vectors are nearest, in no order."""
+        chunks, products = [], []
         for part, first_file in zip(self.parts, self._first_files, strict=False):
-            first = self.first_chunks[first_file]
+            first = self.chunks.firsts[first_file]
             wanted = part.live_chunks & among[first : first + len(part.live_chunks)]
-            if wanted.any():
-                rows, products = part.segment.vectors.nearest(vector, count + 1, wanted)
-                found.append(rows + first)
-                cosines[found[-1]] = products.astype(float) / UNIT
-        chunks = _joined(found, np.intp)
-        if len(chunks) > count:
-            # Which of several equals FAISS returns depends on the layout, so none is kept.
-            runner_up = np.sort(cosines[chunks])[-count - 1]
-            cosines[chunks[cosines[chunks] <= runner_up]] = 0
-        return cosines
+            if wanted.any() and vector.any():
+                rows, found = part.segment.vectors.nearest(vector, count + 1, wanted)
+                chunks.append(rows + first)
+                products.append(found)
+        nearest: Numbers = _joined(chunks, np.intp)
+        best = top(_joined(products, np.float64), count)
+        # Of more equals than were asked for, FAISS returns whichever were stored first.
+        return nearest[best if len(best) <= count else best[:0]]
+
+    def _numbering(self, counts: Sequence[NDArray[np.int64]]) -> Numbering:
+        return Numbering(_joined(counts, np.int64), self._first_files[:-1])
+
+    def _gather(
+        self,
+        numbering: Numbering,
+        numbers: Numbers,
+        gathered: NDArray[Any],
+        rows_of: Callable[[Segment, Numbers], NDArray[Any]],
+    ) -> NDArray[Any]:
+        for part, at, rows in numbering.by_part(numbers):
+            gathered[at] = rows_of(self._segments[part], rows)
+        return gathered
 
     def _locate(self, file: int) -> tuple[Part, int]:
         if not self.live_files[file]:
             raise LookupError(f"file {file} is masked in this snapshot")
         index = bisect_right(self._first_files, file) - 1
         return self.parts[index], file - self._first_files[index]
+
+
+def top(scores: NDArray[np.float64], count: int) -> Numbers:
+    """The places of the highest scores above zero, ascending.
+
+    Scores that tie for the last place all lose, as no choice among them would be repeatable,
+    unless nothing is above them.
+    """
+    places = np.flatnonzero(scores > 0)
+    if len(places) <= count:
+        return places
+    scores = scores[places]
+    runner_up = float(np.partition(scores, -count - 1)[-count - 1])
+    return places[scores > runner_up] if scores.max() > runner_up else places[scores == runner_up]
 
 
 def locate(parts: Iterable[Part], path: str) -> tuple[Segment, int] | None:
@@ -135,5 +275,5 @@ def locate(parts: Iterable[Part], path: str) -> tuple[Segment, int] | None:
     return None
 
 
-def _joined(arrays: Sequence[NDArray[np.generic]], dtype: type) -> np.ndarray:
+def _joined(arrays: Sequence[NDArray[Any]], dtype: type) -> NDArray[Any]:
     return np.concatenate([np.zeros(0, dtype), *arrays])

@@ -19,6 +19,7 @@ from Stemmer import Stemmer
 
 LONGEST_WORD = 80  # longer runs of letters are data, which nobody searches for
 REMEMBERED_WORDS = 100_000
+REMEMBERED_LINES = 30_000
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
@@ -55,6 +56,13 @@ def count_terms(texts: Iterable[str], *, is_code: bool) -> TermCounts:
         keys.astype(np.uint32),
         np.minimum(counts, 255).astype(np.uint8),
     )
+
+
+def line_terms(lines: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+    """Every term of some lines of code in reading order, each with the place of its line."""
+    packed = list(map(_LINES.__getitem__, lines))
+    sizes = np.fromiter(map(len, packed), np.intp, len(packed)) >> 2
+    return np.arange(len(packed)).repeat(sizes), np.frombuffer(b"".join(packed), np.uint32)
 
 
 def words(text: str) -> list[bytes]:
@@ -107,5 +115,16 @@ class _Words(dict[bytes, bytes]):
         return packed
 
 
+class _Lines(dict[str, bytes]):
+    """Each line's terms, packed. One keystroke is ranked on much the same lines as the last."""
+
+    def __missing__(self, line: str) -> bytes:
+        if len(self) >= REMEMBERED_LINES:
+            self.clear()
+        packed = self[line] = b"".join(map(_CODE_WORDS.__getitem__, words(line)))
+        return packed
+
+
+_LINES = _Lines()
 _CODE_WORDS = _Words(all_are_names=True)
 _PROSE_WORDS = _Words(all_are_names=False)

@@ -73,6 +73,18 @@ class Repository:
         arguments = ["rev-parse", "--quiet", "--verify", "HEAD"]
         return _run(self.folder, arguments, may_find_nothing=True).strip() or None
 
+    def commit_named(self, revision: str) -> str | None:
+        """`main...` is where HEAD left main, as in `git diff`."""
+        name = revision.removesuffix("HEAD") if revision.endswith("...HEAD") else revision
+        verify = ["rev-parse", "--quiet", "--verify", "--end-of-options"]
+        try:
+            commit = self.run([*verify, f"{name.removesuffix('...')}^{{commit}}"]).strip()
+            return (
+                self.run(["merge-base", commit, "HEAD"]).strip() if name.endswith("...") else commit
+            )
+        except (GitError, ValueError):
+            return None
+
     def contents(self, head: str | None) -> Contents:
         files, nested = {}, []
         listing = ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]
@@ -89,7 +101,7 @@ class Repository:
                 nested.append(path)
             elif stage != "3" or path not in files:  # in a conflict, "ours" stands for the index
                 files[path] = Tracked(blob, blob if head else None, tag == "S")
-        for path, committed in self._staged(head) if head else ():
+        for path, _, committed in self.staged_against(head) if head else ():
             if path in files:
                 files[path] = files[path]._replace(committed=committed)
         return Contents(files, nested)
@@ -125,13 +137,18 @@ class Repository:
             finally:
                 running.kill()
 
-    def _staged(self, head: str) -> Iterator[tuple[str, str | None]]:
-        """The paths at which the index differs from HEAD, each with its blob in HEAD."""
-        arguments = ["diff-index", "-z", "--cached", "--relative", "--no-renames", head, "--"]
-        fields = _run(self.folder, arguments).split("\0")
-        for details, path in zip(fields[::2], fields[1::2], strict=False):
-            blob = details.split(" ")[2]
-            yield path, blob if blob.strip("0") else None
+    def staged_against(
+        self, commit: str, *, follow_renames: bool = False
+    ) -> Iterator[tuple[str, str, str | None]]:
+        """Each path at which the index differs from a commit, with its path and blob there."""
+        renames = "--find-renames" if follow_renames else "--no-renames"
+        arguments = ["diff-index", "-z", "--cached", "--relative", renames, commit, "--"]
+        fields = iter(_run(self.folder, arguments).split("\0")[:-1])
+        for details in fields:
+            mode, _, blob, _, status = details.split(" ")
+            old_path = next(fields)
+            path = next(fields) if status.startswith("R") else old_path
+            yield path, old_path, blob if mode.startswith(":100") else None
 
 
 def _run(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from msgspec import Struct
 
@@ -13,7 +13,7 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999; git takes any number for a date
 
 
-class Item(Struct, frozen=True, rename="camel"):
+class Item(Struct, frozen=True, rename="camel", omit_defaults=True):
     source: Source
     path: str
     uri: str
@@ -25,6 +25,9 @@ class Item(Struct, frozen=True, rename="camel"):
     changed_at: str | None
     change: State | None
     reason: str
+    side: Literal["old"] | None = (
+        None  # its range counts in the version that a review compares with
+    )
 
 
 class Recollection(Struct, frozen=True, rename="camel", omit_defaults=True):

@@ -1,35 +1,48 @@
 """What a source offers to the packer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxmode.context.request import Source
 from ctxmode_index.document import Document
+from ctxmode_index.search.snapshot import Place
+from ctxmode_index.search.tables import LONGEST_SIGNATURE
 from ctxmode_index.syntax.outline import Symbol
-
-LONGEST_SIGNATURE = 30  # lines
 
 
 class Form(NamedTuple):
-    """One way of showing a candidate, and what showing it so is worth."""
+    """One way of showing a candidate, and what showing it so is worth.
+
+    Worth is on one scale for all sources: about the chance that the model needs these lines.
+    """
 
     rows: Sequence[int]
     worth: float
 
 
+class OldSide(NamedTuple):
+    """Marks a candidate whose document is the version that a review compares with."""
+
+    place: Place
+    row_now: int | None  # where its symbol now starts, if it still exists
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Candidate:
     source: Source
-    file: int
+    file: int  # in the view's snapshot; negative for a document that is not in it
     document: Document
-    focus: range  # what it is about. Candidates with one file and focus share an item
+    # The rows that it is about. Candidates of one file and focus share an item, and those with
+    # none share the file's sketch: one heading over several signatures and short passages.
+    focus: range | None
     symbol: Symbol | None
     forms: Sequence[Form]  # from the shortest to the fullest
     score: float
     reason: str
-    guarantee: float = 0  # the share of the budget that it may take before any other is weighed
-    gives_way: bool = False  # it is a sketch, whose lines go to any item that shows them in place
+    guarantee: int = 0  # tokens that it may take before any other is weighed
+    signals: Callable[[], dict[str, float]] = dict  # worked out only to explain an answer
+    old_side: OldSide | None = None
 
 
 def signature_rows(symbols: Iterable[Symbol]) -> list[int]:

@@ -1,13 +1,14 @@
 """Turns candidates into the final text and its items, within the budget to the token."""
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple, get_args
 
-from ctxmode.context.answer import Item, Omission, iso_time
+from ctxmode.context.answer import Item, Omission, Weighing, iso_time
 from ctxmode.context.candidate import Candidate
+from ctxmode.context.explain import explanation
 from ctxmode.context.pack import Placement, pack
 from ctxmode.context.render import LAYOUTS, Block, excerpt
-from ctxmode.context.request import Position, Range, Request
+from ctxmode.context.request import Position, Range, Request, Source
 from ctxmode.context.tokens import tokenizer_named
 from ctxmode.context.view import View
 from ctxmode.context.world import World
@@ -15,6 +16,8 @@ from ctxmode_index.changes.timeline import UNKNOWN, Change
 from ctxmode_index.search.snapshot import Place
 
 MOST_OMISSIONS = 50
+MOST_REASONS = 3
+_PRECEDENCE: list[Source] = list(get_args(Source))
 
 
 class Composed(NamedTuple):
@@ -22,14 +25,16 @@ class Composed(NamedTuple):
     tokens: int
     items: list[Item]
     omitted: list[Omission]
+    explanation: list[Weighing] | None
 
 
 class _Entry(NamedTuple):
-    placement: Placement
+    candidates: list[Candidate]  # the best first
+    source: Source
     place: Place
-    block: Block
+    rows: range
     change: Change | None
-    score: float
+    block: Block
 
 
 class Composer:
@@ -45,7 +50,7 @@ class Composer:
         self, candidates: Sequence[Candidate], withheld: Mapping[int, Collection[int]]
     ) -> Composed:
         limit = self._request.budget.limit
-        room = limit - self._tokenizer.count(self._layout.opening + self._layout.closing)
+        room = limit - self._tokenizer.count_item(self._layout.opening + self._layout.closing)
         step = 1
         while True:
             packed = pack(candidates, room, self._tokenizer, self._heading_tokens, withheld)
@@ -57,76 +62,92 @@ class Composer:
             room -= max(step, tokens - limit)
             step *= 2
         items = [self._item(entry) for entry in entries]
-        return Composed(text, tokens, items, self._omissions(packed.left_out, items))
+        weighings = explanation(packed, self._tokenizer) if self._request.explain else None
+        return Composed(text, tokens, items, _omissions(packed.left_out, items), weighings)
 
     def _heading_tokens(self, candidate: Candidate) -> int:
-        block = self._block(candidate, candidate.focus, self._change([candidate]), "")
+        rows = candidate.focus or range(1)
+        change = self._change(candidate, rows[:1]) if candidate.source == "changed" else None
+        block = self._block(candidate, candidate.source, rows, change, "")
         return self._tokenizer.count_line(self._layout.block(block))
 
     def _entry(self, placement: Placement) -> _Entry:
-        first, rows = placement.candidates[0], sorted(placement.rows)
-        lines = first.document.lines
-        is_cut_short = any(line.strip() for line in lines[rows[-1] + 1 : first.focus.stop])
-        text = excerpt(lines, rows, is_cut_short=is_cut_short and not first.gives_way)
-        change = self._change(placement.candidates, rows)
-        block = self._block(first, range(rows[0], rows[-1] + 1), change, text)
-        score = max(candidate.score for candidate in placement.candidates)
-        return _Entry(placement, self._place(first), block, change, score)
+        candidates = sorted(placement.candidates, key=lambda c: (c.source != "cursor", -c.score))
+        source = min((candidate.source for candidate in candidates), key=_PRECEDENCE.index)
+        best, rows = candidates[0], sorted(placement.rows)
+        lines, focus = best.document.lines, best.focus
+        rest = lines[rows[-1] + 1 : focus.stop] if focus else []
+        text = excerpt(lines, rows, is_cut_short=any(map(str.strip, rest)))
+        # Its time is that of what it is about, not of the headers that it stands under.
+        change = self._change(best, [r for r in rows if r in focus] or focus[:1] if focus else rows)
+        span = range(rows[0], rows[-1] + 1)
+        block = self._block(best, source, span, change, text)
+        return _Entry(candidates, source, self._place(best), span, change, block)
 
-    def _block(self, candidate: Candidate, rows: range, change: Change | None, text: str) -> Block:
-        note = "" if candidate.source == "retrieved" else candidate.source
-        return Block(
-            self._world.label_of(self._place(candidate)),
-            rows,
-            candidate.symbol.qualified_name if candidate.symbol else None,
-            change.state if change and note == "changed" else note,
-            candidate.document.language.name,
-            text,
-        )
+    def _block(
+        self, candidate: Candidate, source: Source, rows: range, change: Change | None, text: str
+    ) -> Block:
+        note: str = source if source in ("cursor", "open") else ""
+        if source == "changed":
+            note = "before" if candidate.old_side else change.state if change else source
+        path, language = self._world.label_of(self._place(candidate)), candidate.document.language
+        if candidate.focus is None:  # a sketch names what it holds, and a range would say little
+            return Block(path, None, None, note, language.name, text)
+        symbol = candidate.symbol.qualified_name if candidate.symbol else None
+        return Block(path, rows, symbol, note, language.name, text)
 
-    def _change(self, candidates: Sequence[Candidate], rows: Sequence[int] = ()) -> Change | None:
-        """That of what the item is about, not of the headers that it stands under."""
+    def _change(self, candidate: Candidate, rows: Iterable[int]) -> Change | None:
         if not self._view:
             return None
-        first = candidates[0]
-        about = [row for row in rows if row in first.focus] or first.focus[:1]
-        return self._view.timeline(first.file).change_in(about)
+        if old := candidate.old_side:  # it goes with the code that took its place
+            file = self._view.snapshot.find(old.place)
+            if file is None or old.row_now is None:
+                return None
+            return self._view.timeline(file).change_in([old.row_now])
+        return self._view.timeline(candidate.file).change_in(rows)
 
     def _position(self, entry: _Entry) -> tuple[object, ...]:
-        is_cursor = entry.placement.candidates[0].source == "cursor"
-        where = entry.place, entry.block.rows.start
+        best, is_cursor = entry.candidates[0], entry.source == "cursor"
+        row = (best.old_side.row_now or 0) if best.old_side else (best.focus or entry.rows).start
+        where = entry.place, row, not best.old_side, entry.rows.start
         if self._request.order == "relevance":
-            return not is_cursor, -entry.score, where
-        return is_cursor, (entry.change or UNKNOWN).when, where
+            return not is_cursor, -best.score, where
+        is_called = entry.source == "definition" and best.guarantee > 0
+        return is_cursor, (entry.change or UNKNOWN).when, not is_called, where
 
     def _item(self, entry: _Entry) -> Item:
-        candidates, block, change = entry.placement.candidates, entry.block, entry.change
-        reasons = (reason for candidate in candidates for reason in candidate.reason.split("; "))
+        best, change = entry.candidates[0], entry.change
+        reasons = dict.fromkeys(
+            part for each in entry.candidates for part in each.reason.split("; ")
+        )
         return Item(
-            source=candidates[0].source,
+            source=entry.source,
             path=entry.place.path,
             uri=self._world.uri_of(entry.place),
-            range=Range(Position(block.rows.start, 0), Position(block.rows.stop, 0)),
-            symbol=block.symbol,
-            text=block.text,
-            tokens=self._tokenizer.count_item(block.text),
-            score=round(entry.score, 4),
+            range=Range(Position(entry.rows.start, 0), Position(entry.rows.stop, 0)),
+            symbol=best.symbol.qualified_name if best.symbol else None,
+            text=entry.block.text,
+            tokens=self._tokenizer.count_item(entry.block.text),
+            score=round(best.score, 4),
             changed_at=iso_time(change.time) if change else None,
             change=change.state if change else None,
-            reason="; ".join(dict.fromkeys(reasons)),
+            reason="; ".join(list(reasons)[:MOST_REASONS]),
+            side="old" if best.old_side else None,
         )
-
-    def _omissions(self, left_out: list[Candidate], items: list[Item]) -> list[Omission]:
-        best_first = sorted(left_out, key=lambda candidate: -candidate.score)
-        names = dict.fromkeys(
-            (each.document.path, each.symbol.qualified_name if each.symbol else None)
-            for each in best_first
-        )
-        shown = {(item.path, item.symbol) for item in items}
-        return [Omission(*name, "budget") for name in names if name not in shown][:MOST_OMISSIONS]
 
     def _place(self, candidate: Candidate) -> Place:
+        if candidate.old_side:
+            return candidate.old_side.place
         if self._view:
             return self._view.snapshot.place(candidate.file)
         assert self._world.cursor
         return self._world.cursor.place
+
+
+def _omissions(left_out: list[Candidate], items: list[Item]) -> list[Omission]:
+    names = dict.fromkeys(
+        (each.document.path, each.symbol.qualified_name if each.symbol else None)
+        for each in sorted(left_out, key=lambda candidate: -candidate.score)
+    )
+    shown = {(item.path, item.symbol) for item in items}
+    return [Omission(*name, "budget") for name in names if name not in shown][:MOST_OMISSIONS]

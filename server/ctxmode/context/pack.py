@@ -14,18 +14,31 @@ CHARACTERS_PER_TOKEN = 4.5  # orders the offers; what is taken is counted exactl
 HEADING_GUESS = 16
 SMALLEST_OFFER = 4  # tokens
 
+_Key = tuple[int, range | None]
+
 
 @dataclass(eq=False)
 class Placement:
     """An item in the making."""
 
-    candidates: list[Candidate]
+    is_sketch: bool  # its lines go to any item that shows them in their place
     heading_tokens: int
+    candidates: list[Candidate] = field(default_factory=list)
     rows: set[int] = field(default_factory=set)  # never blank ones
+
+
+@dataclass(slots=True)
+class Bid:
+    candidate: Candidate
+    forms: list[Form]  # those that are fuller than the one it has, and not known to be too long
+    heading_share: float = 1
+    won: Form | None = None
+    density: float = 0  # worth per token, when it was last weighed
 
 
 class Packed(NamedTuple):
     placements: list[Placement]
+    bids: list[Bid]
     left_out: list[Candidate]
 
 
@@ -38,22 +51,23 @@ def pack(
 ) -> Packed:
     """`withheld` has the rows of each file that only the cursor's own item may show."""
     packer = _Packer(budget, tokenizer, heading_tokens, withheld)
-    bids = [_Bid(candidate, list(candidate.forms)) for candidate in candidates]
+    # Those that would share a heading also share its cost, each by its worth.
+    totals: dict[_Key, float] = defaultdict(float)
+    for each in candidates:
+        totals[each.file, each.focus] += each.forms[-1].worth
+    bids = [
+        Bid(each, list(each.forms), each.forms[-1].worth / totals[each.file, each.focus])
+        for each in candidates
+    ]
     for bid in bids:
         if bid.candidate.guarantee:
-            packer.grant(bid, int(bid.candidate.guarantee * budget))
+            packer.grant(bid)
     packer.auction(bids)
     return Packed(
         [placement for placement in packer.placements.values() if placement.rows],
-        [bid.candidate for bid in bids if not bid.worth and packer.is_unseen(bid.candidate)],
+        bids,
+        [bid.candidate for bid in bids if not bid.won and packer.is_unseen(bid.candidate)],
     )
-
-
-@dataclass(slots=True)
-class _Bid:
-    candidate: Candidate
-    forms: list[Form]  # those that are fuller than the one it has, and not known to be too long
-    worth: float = 0
 
 
 class _Packer:
@@ -69,16 +83,16 @@ class _Packer:
         self._heading_tokens = heading_tokens
         self._withheld = withheld
         self._holders: dict[int, dict[int, Placement]] = defaultdict(dict)
-        self.placements: dict[tuple[int, range, str], Placement] = {}
+        self.placements: dict[_Key, Placement] = {}
 
-    def grant(self, bid: _Bid, allowance: int) -> None:
-        """Its shortest form if that fits at all, and fuller ones within the allowance."""
-        floor = self._room - allowance
-        if bid.forms and self._take(bid, 0, self._room):
+    def grant(self, bid: Bid) -> None:
+        """Its shortest form if that fits at all, and fuller ones within its guarantee."""
+        floor = max(0, self._room - bid.candidate.guarantee)
+        if self._take(bid, 0, self._room):
             while bid.forms and self._take(bid, 0, self._room - floor):
                 pass
 
-    def auction(self, bids: list[_Bid]) -> None:
+    def auction(self, bids: list[Bid]) -> None:
         offers = [self._offer(bid, number) for number, bid in enumerate(bids) if bid.forms]
         heapify(offers)
         while offers and self._room >= SMALLEST_OFFER:
@@ -90,46 +104,46 @@ class _Packer:
                 heappush(offers, self._offer(bid, number))
 
     def is_unseen(self, candidate: Candidate) -> bool:
-        rows = self._wanted(candidate, candidate.forms[0])
-        return any(row not in self._holders[candidate.file] for row in rows)
+        held = self._holders[candidate.file]
+        return any(row not in held for row in self._wanted(candidate, candidate.forms[0]))
 
-    def _offer(self, bid: _Bid, number: int) -> tuple[float, int, int]:
+    def _offer(self, bid: Bid, number: int) -> tuple[float, int, int]:
         """The form that adds the most worth per token, as a key for the heap."""
         candidate = bid.candidate
         lines, held = candidate.document.lines, self._holders[candidate.file]
-        heading = 1 if _key(candidate) in self.placements else HEADING_GUESS
-        offers = []
-        for index, form in enumerate(bid.forms):
-            size = sum([len(lines[row]) for row in form.rows if row not in held])
-            tokens = heading + size / CHARACTERS_PER_TOKEN
-            offers.append(((bid.worth - form.worth) / tokens, number, index))
-        return min(offers)
+        has, fixed = (bid.won.worth, 1.0) if bid.won else (0, 1 + HEADING_GUESS * bid.heading_share)
+        best, density = 0, 0.0
+        for index, (rows, worth) in enumerate(bid.forms):
+            size = sum([len(lines[row]) for row in rows if row not in held])
+            if (gain := (worth - has) / (fixed + size / CHARACTERS_PER_TOKEN)) > density:
+                best, density = index, gain
+        bid.density = bid.density if bid.won else density
+        return -density, number, best
 
-    def _take(self, bid: _Bid, index: int, room: int) -> bool:
+    def _take(self, bid: Bid, index: int, room: int) -> bool:
         candidate, form = bid.candidate, bid.forms[index]
-        held = self._holders[candidate.file]
-        placement = self.placements.get(_key(candidate))
-        rows = self._wanted(candidate, form)
-        new = [row for row in rows if row not in held]
-        if not candidate.gives_way:
-            rows = [r for r in rows if r not in held or held[r].candidates[0].gives_way]
-        else:
-            rows = new
+        held, key = self._holders[candidate.file], (candidate.file, candidate.focus)
+        placement = self.placements.get(key)
+        wanted = self._wanted(candidate, form)
+        rows = new = {row for row in wanted if row not in held}
+        if candidate.focus is not None:
+            rows = {row for row in wanted if row not in held or held[row].is_sketch}
         if rows:
-            if (cost := self._cost(candidate, new, room)) > room:
+            if (cost := self._cost(candidate.document.lines, new, room)) > room:
                 return False
-            if not placement:
-                placement = Placement([], self._heading_tokens(candidate))
-            cost += 0 if placement.rows else placement.heading_tokens
-            cost += GAP_TOKENS * (_gaps(placement.rows.union(rows)) - _gaps(placement.rows))
+            placement = placement or Placement(
+                candidate.focus is None, self._heading_tokens(candidate)
+            )
+            cost += _new_gaps(placement.rows, rows) * GAP_TOKENS
+            cost += 0 if placement.rows else placement.heading_tokens - GAP_TOKENS
             if cost > room:
                 return False
             self._room -= cost
             self._move(rows, placement, held)
-            self.placements[_key(candidate)] = placement
+            self.placements[key] = placement
         if placement and candidate not in placement.candidates:
             placement.candidates.append(candidate)
-        bid.worth = form.worth
+        bid.won = form
         del bid.forms[: index + 1]
         return True
 
@@ -138,28 +152,25 @@ class _Packer:
         withheld = () if candidate.source == "cursor" else self._withheld.get(candidate.file, ())
         return [row for row in form.rows if row not in withheld and lines[row].strip()]
 
-    def _cost(self, candidate: Candidate, rows: list[int], room: int) -> int:
+    def _cost(self, lines: list[str], rows: set[int], room: int) -> int:
         """Exact up to `room`, and beyond it only known to be more."""
-        lines, cost = candidate.document.lines, 0
-        for row in set(rows):
+        cost = 0
+        for row in rows:
             cost += self._count_line(lines[row])
             if cost > room:
                 break
         return cost
 
-    def _move(self, rows: list[int], placement: Placement, held: dict[int, Placement]) -> None:
+    def _move(self, rows: set[int], placement: Placement, held: dict[int, Placement]) -> None:
         for row in rows:
-            if (holder := held.get(row)) and holder is not placement:
+            if holder := held.get(row):
                 holder.rows.remove(row)
                 self._room += 0 if holder.rows else holder.heading_tokens
             held[row] = placement
-        placement.rows.update(rows)
+        placement.rows |= rows
 
 
-def _key(candidate: Candidate) -> tuple[int, range, str]:
-    return candidate.file, candidate.focus, candidate.source
-
-
-def _gaps(rows: set[int]) -> int:
-    """Blank lines count too, which errs on the safe side."""
-    return max(0, sum([row + 1 not in rows for row in rows]) - 1)
+def _new_gaps(old: set[int], added: set[int]) -> int:
+    """How many more runs of rows there will be. A blank line parts two, which errs safely."""
+    starts = sum([row - 1 not in added and row - 1 not in old for row in added])
+    return starts - sum([row + 1 in old for row in added])

@@ -20,7 +20,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"
 
 class Block(NamedTuple):
     path: str
-    rows: range
+    rows: range | None
     symbol: str | None
     note: str  # why it is there, in one word; empty where it was simply found
     language: str
@@ -56,7 +56,11 @@ def printable(text: str) -> str:
 def _markdown(block: Block) -> str:
     longest = max(map(len, _BACKTICKS.findall(block.text)), default=2)
     fence = "`" * (longest + 1)
-    words = [f"{block.path}:{_lines(block)}", block.symbol, block.note and f"({block.note})"]
+    words = [
+        f"{block.path}:{_lines(block)}" if block.rows else block.path,
+        block.symbol,
+        block.note and f"({block.note})",
+    ]
     heading = printable(" ".join(filter(None, words)))
     return f"## {heading}\n{fence}{block.language}\n{block.text}\n{fence}\n"
 
@@ -69,6 +73,8 @@ def _xml(block: Block) -> str:
 
 
 def _lines(block: Block) -> str:
+    if not block.rows:
+        return ""
     first, last = block.rows.start + 1, block.rows.stop
     return f"{first}-{last}" if last > first else str(first)
 

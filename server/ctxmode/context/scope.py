@@ -59,6 +59,13 @@ class Boundary:
             allowed &= ~pattern.mask(part)
         return allowed
 
+    def allows(self, place: Place) -> bool:
+        return (
+            (self.folders is None or place.folder in self.folders)
+            and all(any(pattern.matches(place) for pattern in each) for each in self.includes)
+            and not any(pattern.matches(place) for pattern in self.excludes)
+        )
+
     def check_paths(self, parts: Sequence[Part], unindexed: Sequence[Place]) -> None:
         """A path that matches nothing is most likely mistyped."""
         parts = [part for part in parts if self.folders is None or part.folder in self.folders]

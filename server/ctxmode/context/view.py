@@ -1,18 +1,25 @@
 """The part of the world that a scope allows. Sources are handed this, and nothing wider."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from heapq import merge
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
+import numpy as np
+
+from ctxmode.context.rank.network import relative
 from ctxmode.context.scope import Boundary
 from ctxmode.context.world import World
+from ctxmode_index.changes.history import History
 from ctxmode_index.changes.log import Recency
 from ctxmode_index.changes.timeline import Edit, Timeline
 from ctxmode_index.search.snapshot import Place, Snapshot
+from ctxmode_index.search.tally import Floats, Tally
 
 MOST_CHANGED_FILES = 200
+SIMILAR_COMMITS = 20
+LATELY_MILLISECONDS = 60 * 24 * 3600 * 1000
 
 
 class FileEdit(NamedTuple):
@@ -27,8 +34,8 @@ class View:
         self._unsaved = world.unsaved
         self._timelines: dict[int, Timeline] = {}
         self.snapshot = Snapshot(part.within(boundary.mask(part)) for part in world.parts)
-        found = map(self.snapshot.find, world.open_files)
-        self.open_files = [file for file in found if file is not None]
+        self.open_files = self._find_all(world.open_files)
+        self.reviewed = [each for each in world.reviewed if boundary.allows(each.place)]
         # A cursor outside the scope has no file here, and so can only steer.
         self.cursor_file = self.snapshot.find(world.cursor.place) if world.cursor else None
 
@@ -53,6 +60,51 @@ class View:
         edits.sort(key=lambda each: (each.place, each.edit.rows.start))
         edits.sort(key=lambda each: each.edit.change.when, reverse=True)
         return edits
+
+    def changed_with(self, place: Place) -> Floats:
+        """For each file, the share of this one's commits that changed it too."""
+        shares = np.zeros(len(self.snapshot.live_files))
+        history = self._history_of(place)
+        for path, share in history.companions(place.path).items() if history else ():
+            if (file := self.snapshot.find(Place(place.folder, path))) is not None:
+                shares[file] = share
+        return shares
+
+    def changed_for(self, terms: Tally) -> Floats:
+        """For each file, how well the terms describe commits that changed it, from 0 to 1."""
+        scores = np.zeros(len(self.snapshot.live_files))
+        for folder, log in self._changes.items():
+            for history in log.histories:
+                found = (
+                    (score, files)
+                    for score, paths in history.described_by(terms)
+                    if (files := self._find_all(Place(folder, path) for path in paths))
+                )
+                for score, files in islice(found, SIMILAR_COMMITS):
+                    scores[files] += score**3 / np.sqrt(len(files))
+        return relative(np.sqrt(scores))
+
+    def churn(self, files: Sequence[int]) -> Floats:
+        """A row for each file: how often it was committed, in all and lately, on a log scale."""
+        times = []
+        for place in map(self.snapshot.place, files):
+            history = self._history_of(place)
+            times.append(
+                [history.commits[age].time for age in history.ages(place.path)] if history else []
+            )
+        counts = np.array(list(map(len, times)), int)
+        flat = np.fromiter(chain.from_iterable(times), float)
+        # Counted from the newest of these files' commits, as the clock must not move a ranking.
+        freshness = 1 / (1 + (flat.max(initial=0) - flat) / LATELY_MILLISECONDS) ** 2
+        lately = np.bincount(np.arange(len(files)).repeat(counts), freshness, len(files))
+        return np.log1p(np.column_stack([counts, lately]))
+
+    def _history_of(self, place: Place) -> History | None:
+        log = self._changes.get(place.folder)
+        return log.history_of(place.path) if log else None
+
+    def _find_all(self, places: Iterable[Place]) -> list[int]:
+        return [file for file in map(self.snapshot.find, places) if file is not None]
 
     def _changed_files(self) -> dict[Place, int]:
         def newest_first(folder: str) -> Iterator[tuple[Recency, Place]]:

@@ -35,6 +35,13 @@ class Cursor:
         return range(max(0, self.row - SHOWN_ABOVE), stop)
 
 
+class Reviewed(NamedTuple):
+    """A file that may differ from the base of a review. It may have been added or deleted."""
+
+    place: Place
+    old: Document | None
+
+
 @dataclass(frozen=True)
 class World:
     folders: Sequence[Folder]
@@ -45,6 +52,7 @@ class World:
     cursor: Cursor | None
     ignored: Sequence[Omission]  # what the request named and may not have
     is_complete: bool
+    reviewed: Sequence[Reviewed] = ()
 
     def uri_of(self, place: Place) -> str:
         if uri := self.open_files.get(place):

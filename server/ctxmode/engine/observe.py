@@ -6,10 +6,11 @@ from pathlib import Path
 
 from ctxmode.context.answer import Omission
 from ctxmode.context.request import Position, Range, Request
-from ctxmode.context.world import Cursor, World
+from ctxmode.context.world import Cursor, Reviewed, World
 from ctxmode.engine.buffer import Buffer, Content, Overlay
 from ctxmode.engine.folders import UNTITLED, Folders, reason_against
 from ctxmode.engine.positions import Encoding, point_at
+from ctxmode.engine.review import reviewed_files
 from ctxmode.validation import UsageError
 from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
@@ -60,11 +61,16 @@ class Observation:
             open_files=open_files,
             cursor=cursor,
             ignored=ignored,
+            reviewed=self._reviewed(request.review.base) if request.review else (),
             is_complete=all(
                 index.is_complete and not self._live[root].failure
                 for root, index in self.indexes.items()
             ),
         )
+
+    def _reviewed(self, base: str) -> list[Reviewed]:
+        found = reviewed_files(base, self.indexes, self._overlays)
+        return [each for each in found if each.place not in self._refused]
 
     def _lay_over(self, place: Place, buffer: Buffer) -> None:
         live = self._live.get(place.folder)

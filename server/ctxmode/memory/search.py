@@ -78,15 +78,16 @@ class TextIndex:
         if not len(probe.terms) or not among.any():
             return Relevance(np.zeros(len(among)), probe.terms, np.ones(len(probe.terms)))
         index = WordIndex([segment.postings for segment in self._segments], among)
-        words = index.bm25(probe.terms, np.ones(len(probe.terms)))
+        words = index.bm25(probe.terms)
+        by_words = words.scores(np.ones(len(probe.terms)))
         # Measured against the rarest words too, so that a common one cannot answer a question.
-        full_marks = max(words.scores.max(), np.sort(words.rarity)[-RAREST_TERMS:].sum() / 2, 1e-9)
+        full_marks = max(by_words.max(), np.sort(words.rarity)[-RAREST_TERMS:].sum() / 2, 1e-9)
         names = index.matches(probe.terms[probe.terms & 1 == 1])  # odd terms are exact names
         holders = np.bincount(names.terms)[names.terms]
         by_name = np.bincount(names.rows, 1 / np.sqrt(holders), len(among)).clip(0, 1)
         by_meaning = (self._cosines(probe, among) - NOISE_FLOOR).clip(0) / (1 - NOISE_FLOOR)
         total = (
-            WORDS_WEIGHT * words.scores / full_marks
+            WORDS_WEIGHT * by_words / full_marks
             + VECTOR_WEIGHT * by_meaning
             + NAME_WEIGHT * by_name
         )

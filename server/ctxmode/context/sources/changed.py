@@ -3,30 +3,29 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from ctxmode.context.candidate import Candidate, Form, signature_rows
+from ctxmode.context.claims import CHANGE_REASONS
 from ctxmode.context.view import View
-from ctxmode_index.changes.timeline import Edit, State
+from ctxmode_index.changes.timeline import Edit
 from ctxmode_index.document import Document
 
 GUARANTEED_EDITS = 3
-GUARANTEE = 0.1
+GUARANTEE = 60  # tokens
 UNCOMMITTED_WORTH = 0.5
 COMMITTED_WORTH = 0.1
 HALF_WORTH_RANK = 5
 LONGEST_WHOLE = 80  # lines; of a longer function only the changed parts are offered
 CONTEXT_LINES = 3
 FIRST_LINES = 6
-SIGNATURE_SHARE, FIRST_LINES_SHARE, TOUCHED_SHARE = 0.4, 0.6, 0.85
-
-REASONS: dict[State, str] = {
-    "unsaved": "edited and not yet saved",
-    "modified": "changed and not yet staged",
-    "staged": "changed and staged",
-    "committed": "changed in a recent commit",
-}
+SIGNATURE_SHARE, FIRST_LINE_SHARE, FIRST_LINES_SHARE, TOUCHED_SHARE = 0.4, 0.5, 0.65, 0.85
 
 
 def recent_edits(
-    view: View, withheld: Mapping[int, Collection[int]], most: int, *, committed: bool
+    view: View,
+    withheld: Mapping[int, Collection[int]],
+    most: int,
+    weight: float,
+    *,
+    committed: bool,
 ) -> Iterator[Candidate]:
     uncommitted = [each for each in view.edits if each.edit.change.state != "committed"]
     older = [each for each in view.edits if each.edit.change.state == "committed" and committed]
@@ -46,14 +45,18 @@ def recent_edits(
             document=document,
             focus=edit.rows,
             symbol=edit.symbol,
-            forms=[Form(rows, worth * share) for rows, share in _forms(document, edit)],
-            score=worth,
-            reason=REASONS[edit.change.state],
+            forms=forms_of(document, edit, worth * weight),
+            score=worth * weight,
+            reason=CHANGE_REASONS[edit.change.state],
             guarantee=GUARANTEE if rank < GUARANTEED_EDITS and not is_committed else 0,
         )
 
 
-def _forms(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]:
+def forms_of(document: Document, edit: Edit, worth: float) -> list[Form]:
+    return [Form(rows, worth * share) for rows, share in _shares(document, edit)]
+
+
+def _shares(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]:
     symbol = edit.symbol
     signature = signature_rows([symbol] if symbol else [])
     bounds = edit.rows
@@ -69,6 +72,7 @@ def _forms(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]:
     }
     if signature and symbol and symbol.is_function:
         yield signature, SIGNATURE_SHARE
+    yield sorted({*signature, *edit.touched[:1]}), FIRST_LINE_SHARE
     yield sorted({*signature, *edit.touched[:FIRST_LINES]}), FIRST_LINES_SHARE
     yield sorted({*signature, *near}), TOUCHED_SHARE
     if len(edit.rows) <= LONGEST_WHOLE:

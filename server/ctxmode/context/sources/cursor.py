@@ -8,16 +8,16 @@ from ctxmode.context.world import SHOWN_ABOVE, SHOWN_BELOW, Cursor
 from ctxmode_index.document import Document
 from ctxmode_index.syntax.outline import Outline, Symbol
 
-GUARANTEE = 0.5
+GUARANTEE = 0.5  # of the budget
 SELECTION_GUARANTEE = 0.8
 WINDOWS = [(1, 0), (4, 2), (12, 6), (24, 12), (SHOWN_ABOVE, SHOWN_BELOW)]  # lines above and below
 OUTSIDE_FUNCTIONS = 3  # so many of the windows are used where no function encloses the cursor
 SLACK = 4  # how many lines a window may grow by, to end between statements
 IMPORT_STEPS = [15, 60]  # lines
-WORTH_OF_A_STEP = 1.0
+WORTH_OF_A_STEP = 0.5
 
 
-def neighbourhood(cursor: Cursor, file: int) -> Candidate:
+def neighbourhood(cursor: Cursor, file: int, budget: int) -> Candidate:
     document = cursor.document
     lineage = list(document.lineage(_symbol_at(cursor)))
     function = next((symbol for symbol in reversed(lineage) if symbol.is_function), None)
@@ -50,7 +50,7 @@ def neighbourhood(cursor: Cursor, file: int) -> Candidate:
         forms=list(_growing(steps)),
         score=1.0,
         reason="selected" if cursor.selected_rows else "around the cursor",
-        guarantee=SELECTION_GUARANTEE if cursor.selected_rows else GUARANTEE,
+        guarantee=1 + int(budget * (SELECTION_GUARANTEE if cursor.selected_rows else GUARANTEE)),
     )
 
 
@@ -60,7 +60,7 @@ def selection_alone(cursor: Cursor) -> Candidate:
     lines = [""] * rows.start + cursor.selected_text.split("\n")
     document = Document(cursor.place.path, cursor.document.language, lines, Outline([], [], [], []))
     forms = list(_growing(prefixes(rows)))
-    return Candidate("cursor", 0, document, rows, None, forms, 1.0, "selected", guarantee=1.0)
+    return Candidate("cursor", 0, document, rows, None, forms, 1.0, "selected")
 
 
 def prefixes(rows: range) -> list[range]:

@@ -1,86 +1,85 @@
-"""Search hits, each under the first source that wants it: changed, open, then retrieved."""
+"""The chunks that a question is about."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from ctxmode.context.candidate import Candidate, Form, signature_rows
-from ctxmode.context.request import Source
-from ctxmode.context.search import Hit
-from ctxmode.context.sources.changed import REASONS
+from ctxmode.context.claims import Claims
+from ctxmode.context.rank.chunks import Chunks
+from ctxmode.context.rank.network import network, relative
 from ctxmode.context.view import View
-from ctxmode_index.document import Document
-from ctxmode_index.search.snapshot import Mask
-from ctxmode_index.syntax.outline import Symbol
+from ctxmode_index.search.tables import ChunkColumn
 
-WORKING_SET_BONUS = 1.3
-SIGNATURE_SHARE = 0.05
-USUAL_CHUNK = 1000  # characters
-
-
-def searchable(view: View, sources: Collection[Source]) -> Mask:
-    """The chunks that any of the sources could return."""
-    snapshot = view.snapshot
-    if "retrieved" in sources:
-        return snapshot.live_chunks
-    among = np.zeros_like(snapshot.live_chunks)
-    for file in view.open_files if "open" in sources else ():
-        chunks = snapshot.chunks_of(file)
-        among[chunks.start : chunks.stop] = True
-    for file, _, edit in view.edits if "changed" in sources else ():
-        chunks = snapshot.chunks_of(file)[edit.chunks.start : edit.chunks.stop]
-        among[chunks.start : chunks.stop] = True
-    return among
+TOTAL_WORTH = 3.0  # shared among a question's chunks
+FUSION_SHARE = 0.03  # of that goes by the searches' own ranks, which hold for any kind of question
+OPEN_BONUS = 1.5
+LEAST_SHARE_OF_BEST = 0.003
+SIGNATURE_SHARE = 0.02
+UNCOMMENTED_SHARE = 0.95
 
 
-def passages(
-    view: View, hits: Sequence[Hit], sources: Collection[Source], subject: str
+def answers(
+    view: View, chunks: Chunks, claims: Claims, most: int, subject: str
 ) -> Iterator[Candidate]:
     """`subject` names what was searched for, to complete each reason."""
-    for hit in hits:
-        document = view.snapshot.document(hit.file)
-        chunk = document.outline.chunks[hit.chunk]
-        whole = range(chunk.start, chunk.stop)
-        reason = f"{'matches' if hit.by_words else 'is close in meaning to'} {subject}"
-        rest = set(whole)
-        for edit in view.timeline(hit.file).edits_within(whole) if "changed" in sources else ():
-            rows = sorted(rest.intersection(edit.rows))
-            rest.difference_update(rows)
-            reasons = f"{REASONS[edit.change.state]}; {reason}"
-            yield _passage("changed", hit, document, rows, edit.rows, edit.symbol, reasons)
-        is_open = "open" in sources and hit.file in view.open_files
-        rows = [row for row in sorted(rest) if document.lines[row].strip()]
-        if rows and (is_open or "retrieved" in sources):
-            symbol = _subject(document, rows)
-            is_part = (
-                symbol and symbol.is_function and symbol.start <= rows[0] <= rows[-1] < symbol.stop
-            )
-            focus = range(symbol.start, symbol.stop) if symbol and is_part else whole
-            source: Source = "open" if is_open else "retrieved"
-            reason = f"open in the editor; {reason}" if is_open else reason
-            yield _passage(source, hit, document, rows, focus, symbol, reason)
+    is_match = chunks.matches_words | chunks.matches_meaning
+    if not is_match.any():
+        return
+    signals = chunks.signals
+    logits = network("chunks").logits(signals, chunks.count)
+    # What matches nothing itself is offered only as the rest of a function that does.
+    odds = np.exp(logits - logits.max()) * chunks.with_their_symbols(is_match)
+    odds *= np.where(np.isin(chunks.files, view.open_files), OPEN_BONUS, 1)
+    fused = chunks.fused**2
+    worths = TOTAL_WORTH * (
+        (1 - FUSION_SHARE) * odds / odds.sum() + FUSION_SHARE * fused / fused.sum()
+    )
+    scores = relative(worths)
+    best = np.argsort(-worths, kind="stable")[:most]
+    for at in best[scores[best] > LEAST_SHARE_OF_BEST].tolist():
+        how = "is close in meaning to" if chunks.matches_meaning[at] else "goes with a match for"
+        yield from passage(
+            view,
+            claims,
+            int(chunks.files[at]),
+            range(*chunks.table[at, [ChunkColumn.START, ChunkColumn.STOP]].tolist()),
+            float(worths[at]),
+            f"{'matches' if chunks.matches_words[at] else how} {subject}",
+            score=0.9 * float(scores[at]),
+            signals=partial(network("chunks").strongest, signals, at),
+        )
 
 
-def _subject(document: Document, rows: list[int]) -> Symbol | None:
-    """The symbol that the rows begin in, or else the first function that begins in them."""
-    within = (f for f in document.functions() if rows[0] <= f.start <= rows[-1])
-    return document.symbol_at(rows[0]) or next(within, None)
-
-
-def _passage(
-    source: Source,
-    hit: Hit,
-    document: Document,
-    rows: list[int],
-    focus: range,
-    symbol: Symbol | None,
+def passage(
+    view: View,
+    claims: Claims,
+    file: int,
+    rows: Sequence[int],
+    worth: float,
     reason: str,
-) -> Candidate:
-    # Rank decides between hits, so a short one must not win merely by being cheap.
-    size = sum(len(document.lines[row]) for row in rows)
-    worth = hit.score * (0.3 + size / USUAL_CHUNK)
-    worth *= 1 if source == "retrieved" else WORKING_SET_BONUS
-    signature = signature_rows(s for s in document.lineage(symbol) if s.is_function)
-    forms = [Form(signature, worth * SIGNATURE_SHARE)] if signature else []
-    forms.append(Form(sorted({*signature, *rows}), worth))
-    return Candidate(source, hit.file, document, focus, symbol, forms, hit.score, reason)
+    *,
+    score: float,
+    signals: Callable[[], dict[str, float]] = dict,
+) -> Iterator[Candidate]:
+    """Some lines of a file, under the signature of the function that they are part of."""
+    document = view.snapshot.document(file)
+    rows = [row for row in rows if document.lines[row].strip()]
+    if not rows:
+        return iter(())
+    symbol = document.subject_of(rows)
+    functions = [s for s in document.lineage(symbol) if s.is_function and s.start <= rows[0]]
+    signature = signature_rows(functions)
+    forms = [Form([*signature, *rows], worth)]
+    focus = range(rows[0], rows[-1] + 1)
+    if functions and rows[-1] < functions[-1].stop:
+        symbol = functions[-1]
+        focus = range(symbol.start, symbol.stop)
+        if rows[0] < symbol.head - 1 < rows[-1]:
+            code = [row for row in rows if row >= symbol.head]
+            forms.insert(0, Form(code, worth * UNCOMMENTED_SHARE))
+    if signature:
+        forms.insert(0, Form(signature, worth * SIGNATURE_SHARE))
+    found = Candidate("retrieved", file, document, focus, symbol, forms, score, reason, 0, signals)
+    return claims.settle(found, rows)

@@ -1,0 +1,164 @@
+"""What rankers know of each file, chunk and symbol without reading its text: rows of numbers.
+
+Names are hashed as in `syntax.terms`, and zero stands for none.
+"""
+
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from os import fsencode
+from typing import get_args
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctxmode_index.syntax.languages import Language
+from ctxmode_index.syntax.outline import NONE, Kind, Outline, Symbol
+from ctxmode_index.syntax.terms import name_term, part_term, parts
+
+Table = NDArray[np.uint32]
+
+KINDS: dict[Kind, int] = {kind: number for number, kind in enumerate(get_args(Kind))}
+PREFIX_LENGTH = 2
+LONGEST_SIGNATURE = 30  # lines
+
+_TEST_PATH = re.compile(
+    r"(^|/)(tests?|specs?|__tests__|testdata|fixtures?|e2e)/|(^|/)(test_|conftest|tests?\.)[^/]*$"
+    r"|([_.](tests?|spec)|Tests?|Spec)\.\w+$"
+)
+_TYPE_NAME = re.compile(r"\b[A-Z]\w+|(?<=\*)\w+")
+_FAMILIES = {"javascript": "typescript", "tsx": "typescript", "c": "cpp", "kotlin": "java"}
+
+
+class FileColumn:
+    ORDER = 0  # a hash of the path, for an order that does not depend on how files are stored
+    STEM = 1
+    FOLDER = 2
+    PARENT_FOLDER = 3
+    TOP_FOLDERS = slice(4, 7)  # the first one, two and three folders of its path
+    FAMILY = 7  # the same for languages that can call each other; zero for all but code
+    IS_TEST = 8
+    FOLDER_NAME = 9
+    WIDTH = 10
+
+
+class ChunkColumn:
+    START = 0
+    STOP = 1
+    SIZE = 2  # characters
+    SYMBOL = 3  # one more than its symbol's place in the file
+    NAME_COUNT = 4  # how many different names it uses
+    WIDTH = 5
+
+
+class SymbolColumn:
+    NAME = 0
+    OWNER = 1
+    PREFIX = 2
+    KIND = 3
+    IS_LOCAL = 4  # a function encloses it
+    HEAD = 5
+    LENGTH = 6  # lines
+    CHUNK = 7  # the place in the file of the chunk that holds its head
+    PARTS = slice(8, 12)  # of its name
+    GIVES = slice(12, 15)  # the types in its result, or that it is declared as, or derives from
+    TAKES = slice(15, 18)  # the types in its parameters
+    WIDTH = 18
+
+
+def file_table(files: Iterable[tuple[str, Language]]) -> Table:
+    rows = []
+    for path, language in files:
+        folder, name = posixpath.split(path)
+        steps = folder.split("/")
+        keys = [path, name.partition(".")[0], folder, posixpath.dirname(folder)]
+        keys += ["/".join(steps[:depth]) for depth in (1, 2, 3)]
+        family = path_key(_FAMILIES.get(language.name, language.name)) if language.is_code else 0
+        rows.append(
+            [*map(path_key, keys), family, bool(_TEST_PATH.search(path)), path_key(steps[-1])]
+        )
+    return _table(rows, FileColumn.WIDTH)
+
+
+def chunk_table(outline: Outline, texts: Sequence[str], name_counts: Sequence[int]) -> Table:
+    rows = [
+        (chunk.start, chunk.stop, len(text), chunk.symbol + 1, names)
+        for chunk, text, names in zip(outline.chunks, texts, name_counts, strict=True)
+    ]
+    return _table(rows, ChunkColumn.WIDTH)
+
+
+def symbol_table(outline: Outline, lines: Sequence[str]) -> Table:
+    starts = [chunk.start for chunk in outline.chunks]
+    rows = []
+    are_local: list[bool] = []
+    for symbol in outline.symbols:
+        parent = None if symbol.parent == NONE else outline.symbols[symbol.parent]
+        are_local.append(bool(parent and (parent.is_function or are_local[symbol.parent])))
+        owner = symbol.qualified_name[: -len(symbol.name) - 1].rpartition(".")[2]
+        name, prefix, name_parts = _name_columns(symbol.name)
+        rows.append(
+            (
+                name,
+                name_term(owner) if owner else 0,
+                prefix,
+                KINDS[symbol.kind],
+                are_local[-1],
+                symbol.head,
+                symbol.stop - symbol.start,
+                bisect_right(starts, symbol.head) - 1,
+                *name_parts,
+                *_type_columns(symbol, owner, lines),
+            )
+        )
+    return _table(rows, SymbolColumn.WIDTH)
+
+
+def path_key(text: str) -> int:
+    return crc32(fsencode(text)) or 1
+
+
+def prefix_term(name: str) -> int:
+    """Finds the symbols that a half-typed name may become. It is even, as a name's term is not."""
+    return part_term(f"{name[:PREFIX_LENGTH].lower()}…")
+
+
+@lru_cache(maxsize=20_000)
+def _name_columns(name: str) -> tuple[int, int, tuple[int, ...]]:
+    terms = [part_term(part) for part in parts(name)][:4]
+    return name_term(name), prefix_term(name), (*terms, *[0] * (4 - len(terms)))
+
+
+def _type_columns(symbol: Symbol, owner: str, lines: Sequence[str]) -> list[int]:
+    """Reads the signature as words, which serves every language: types have capitals."""
+    signature = " ".join(lines[symbol.head : min(symbol.body, symbol.head + LONGEST_SIGNATURE)])
+    before, _, after = signature.partition(f"{symbol.name}(")
+    if not after:
+        before, _, after = signature.partition(symbol.name)
+    taken = ""
+    if symbol.is_function:
+        end = _end_of_parameters(after, depth=int(f"{symbol.name}(" in signature))
+        taken, after = after[:end], after[end:].partition("{")[0]
+        before = before.rpartition(")")[2]  # past a Go receiver
+    gives = [owner if n == "Self" else n for n in _TYPE_NAME.findall(f"{before} {after}")]
+    return [*_last_three(gives), *_last_three(_TYPE_NAME.findall(taken))]
+
+
+def _end_of_parameters(text: str, depth: int) -> int:
+    for bracket in re.finditer(r"[()]", text):
+        depth += 1 if bracket[0] == "(" else -1
+        if depth == 0:
+            return bracket.end()
+    return len(text)
+
+
+def _last_three(names: list[str]) -> list[int]:
+    """The last, since a wrapper such as Option comes before the type that matters."""
+    return [0, 0, 0, *map(name_term, dict.fromkeys(names))][-3:] if names else [0, 0, 0]
+
+
+def _table(rows: Sequence[Sequence[int]], width: int) -> Table:
+    return np.array(rows, np.uint32).reshape(-1, width)

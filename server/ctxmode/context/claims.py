@@ -1,0 +1,86 @@
+"""Gives what a ranker found to the first source that wants it: changed, open, then its own."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ctxmode.context.candidate import Candidate, Form
+from ctxmode.context.request import Source
+from ctxmode.context.view import View
+from ctxmode_index.changes.timeline import Edit, State
+from ctxmode_index.search.snapshot import Mask
+
+CHANGE_REASONS: dict[State, str] = {
+    "unsaved": "edited and not yet saved",
+    "modified": "changed and not yet staged",
+    "staged": "changed and staged",
+    "committed": "changed in a recent commit",
+}
+OPEN_REASON = "open in the editor"
+
+
+class Claims:
+    def __init__(self, view: View, sources: Collection[Source]) -> None:
+        self._view = view
+        self.sources = sources
+        self._open = set(view.open_files if "open" in sources else ())
+
+    def searchable(self, *wide: Source) -> Mask:
+        """The chunks that could be returned, by the working set's sources or by any of these."""
+        if any(source in self.sources for source in wide):
+            return self._view.snapshot.live_chunks
+        return self._working_set
+
+    def settle(self, found: Candidate, subject: Sequence[int]) -> Iterator[Candidate]:
+        """The candidate under its source, if it has one; in pieces if an edit has part of it.
+
+        `subject` is the rows that were found, without the headers that they are shown under.
+        """
+        rest = set(subject)
+        for edit in self._edits(found, subject):
+            if inside := rest.intersection(edit.rows):
+                rest -= inside
+                yield replace(
+                    found,
+                    source="changed",
+                    focus=edit.rows,
+                    symbol=edit.symbol,
+                    forms=_cut(found.forms, edit.rows, len(inside) / len(subject), keep=True),
+                    reason=f"{CHANGE_REASONS[edit.change.state]}; {found.reason}",
+                )
+                if not any(found.document.lines[row].strip() for row in rest):
+                    return
+                symbol = found.document.subject_of(sorted(rest))
+                share = len(rest) / (len(rest) + len(inside))
+                found = replace(found, symbol=symbol, forms=_cut(found.forms, edit.rows, share))
+        if found.file in self._open:
+            yield replace(found, source="open", reason=f"{OPEN_REASON}; {found.reason}")
+        elif found.source in self.sources:
+            yield found
+
+    def _edits(self, found: Candidate, subject: Sequence[int]) -> list[Edit]:
+        # A line or two of a sketch are not worth an item of their own, if they can do without.
+        has_sketch = found.focus is None and (
+            found.source in self.sources or found.file in self._open
+        )
+        if has_sketch or "changed" not in self.sources:
+            return []
+        return self._view.timeline(found.file).edits_within(range(subject[0], subject[-1] + 1))
+
+    @cached_property
+    def _working_set(self) -> Mask:
+        chunks = self._view.snapshot.chunks
+        among = np.zeros_like(self._view.snapshot.live_chunks)
+        among[chunks.in_files(np.array(list(self._open), int))] = True
+        for file, _, edit in self._view.edits if "changed" in self.sources else ():
+            among[chunks.of(file)[edit.chunks.start : edit.chunks.stop]] = True
+        return among
+
+
+def _cut(forms: Sequence[Form], rows: range, share: float, *, keep: bool = False) -> list[Form]:
+    """The forms within the rows, or without them."""
+    return [
+        Form([r for r in form.rows if (r in rows) == keep], form.worth * share) for form in forms
+    ]

@@ -1,0 +1,252 @@
+"""Ranks chunks by their chance of being what a question is about."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxmode.context.rank.network import Signals, relative
+from ctxmode.context.view import View
+from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed
+from ctxmode_index.search.snapshot import Mask, Numbers, top
+from ctxmode_index.search.tables import KINDS, ChunkColumn, FileColumn, SymbolColumn
+from ctxmode_index.search.tally import Floats, Tally, Terms, first_of_equals
+from ctxmode_index.syntax.outline import FUNCTION_KINDS
+from ctxmode_index.syntax.terms import TermCounts, count_terms, name_term, words
+
+MOST_TERMS = 300
+BY_WORDS, BY_TITLE, BY_MEANING, BY_NAME = 200, 40, 50, 60  # candidates from each search
+BEST_FILES, MOST_PER_FILE = 8, 120
+LEADERS = 12  # the best matches, whose callers and callees gain from them
+FUSION_OFFSET = 10  # the k of reciprocal rank fusion
+# A match by words is noise under this share of the best match's score, or of what the few
+# rarest words would score. The second stops one common word from answering a whole question.
+SHARE_OF_BEST = 0.15
+SHARE_OF_RAREST = 0.25
+RAREST_TERMS = 4
+
+_IS_FUNCTION = np.isin(range(len(KINDS)), [KINDS[kind] for kind in FUNCTION_KINDS])
+
+
+class Question(NamedTuple):
+    terms: Terms
+    weights: Floats
+    in_title: Floats  # one for the terms of its first line
+    names: Tally  # every word, as a name
+    vector: np.ndarray
+
+    @classmethod
+    def of(cls, text: str) -> "Question":
+        title = text.strip().partition("\n")[0]
+        found = count_terms([text, title], is_code=False)
+        terms, counts = found.terms[found.texts == 0], found.counts[found.texts == 0]
+        in_title = np.isin(terms, found.terms[found.texts == 1]).astype(float)
+        weights = 1 + np.log(counts, dtype=float) / 2 + in_title / 2
+        kept = np.sort(np.argsort(-weights - (terms & 1), kind="stable")[:MOST_TERMS])
+        terms, counts = terms[kept], counts[kept]
+        vector = embed(TermCounts(np.zeros_like(terms), terms, counts), 1)[0]
+        names = np.array([name_term(word.decode()) for word in set(words(text))], np.uint32)
+        return cls(terms, relative(weights[kept]), in_title[kept], Tally.of(names), vector)
+
+
+class Chunks:
+    """The chunks that are worth weighing, in a repeatable order."""
+
+    def __init__(self, view: View, question: Question, searchable: Mask, breadth: float) -> None:
+        """`breadth` multiplies the number of candidates, for budgets that can hold more."""
+        self._view = view
+        self._snapshot = snapshot = view.snapshot
+        self._question = question
+        self._found = snapshot.chunk_words.bm25(question.terms)
+        self._by_words = self._found.scores(question.weights) * searchable
+        self._by_title = self._found.scores(question.in_title) * searchable
+        self._by_path = snapshot.path_words.bm25(question.terms).scores(question.weights)
+        self._by_file = self._score_files()
+        self._by_history = view.changed_for(
+            Tally(question.terms, self._found.rarity * question.weights)
+        )
+
+        is_test = snapshot.file_table[:, FileColumn.IS_TEST]
+        is_source = (snapshot.file_table[:, FileColumn.FAMILY] != 0) & (is_test == 0)
+        promise = relative(self._by_file) + 0.4 * relative(self._by_path) + 0.3 * self._by_history
+        best_files = top(promise * (1 + is_source), BEST_FILES)[: 4 * BEST_FILES]
+        # Tests and manuals repeat a question's words, and would crowd out the code it is about.
+        rough = self._by_words * ((1 + is_source) * (1 + promise / 2)).repeat(
+            snapshot.chunks.counts
+        )
+        pool = np.concatenate(
+            [
+                snapshot.best_chunks(rough, int(BY_WORDS * breadth)),
+                snapshot.best_chunks(self._by_words, int(BY_TITLE * breadth)),
+                snapshot.best_chunks(self._by_title, BY_TITLE),
+                snapshot.nearest(question.vector, int(BY_MEANING * breadth), searchable),
+                self._defining_names(),
+                snapshot.chunks.in_files(best_files, MOST_PER_FILE),
+                self._best_of_open_files(),
+            ]
+        )
+        self.numbers = snapshot.in_order(snapshot.chunks, pool[searchable[pool]])
+        self.count = len(self.numbers)
+        self.files = snapshot.chunks.files_of(self.numbers)
+        self.table = snapshot.chunk_table(self.numbers)
+        self.cosines = (
+            snapshot.vectors(self.numbers).astype(np.float32)
+            @ question.vector.astype(np.float32)
+            / UNIT
+        )
+
+    @cached_property
+    def word_scores(self) -> Floats:
+        return self._by_words[self.numbers] + self._by_path[self.files]
+
+    @cached_property
+    def matches_words(self) -> Mask:
+        floor = max(SHARE_OF_BEST * self.word_scores.max(initial=0), SHARE_OF_RAREST * self._rarest)
+        return self.word_scores > floor
+
+    @cached_property
+    def matches_meaning(self) -> Mask:
+        return np.asarray(self.cosines > NOISE_FLOOR)
+
+    @cached_property
+    def fused(self) -> Floats:
+        """The two searches' reciprocal ranks, each counted only where it is above noise."""
+        by_words = self.matches_words / (FUSION_OFFSET + _ranks(self.word_scores))
+        by_meaning = self.matches_meaning / (FUSION_OFFSET + _ranks(self.cosines))
+        return (by_words + by_meaning) * FUSION_OFFSET / 2
+
+    @cached_property
+    def signals(self) -> Signals:
+        snapshot, numbers, files = self._snapshot, self.numbers, self.files
+        words_, firsts = relative(self._by_words), snapshot.chunks.firsts
+        is_name = self._question.terms & 1
+        file_rows = snapshot.file_table[files]
+        unique_files, of_file = np.unique(files, return_inverse=True)
+        churn = self._view.churn(unique_files.tolist())[of_file]
+        recent = [firsts[file] + n for file, _, edit in self._view.edits for n in edit.chunks]
+        return {
+            "words": words_[numbers],
+            "word_rank": np.log1p(_ranks(words_[numbers])),
+            "word_coverage": np.tanh(self._by_words[numbers] / self._rarest / 2),
+            "title_words": relative(self._by_title)[numbers],
+            "exact_names": np.tanh(
+                self._found.scores(is_name * self._question.weights)[numbers] / 10
+            ),
+            "words_before": words_[numbers - 1] * (numbers > firsts[files]),
+            "words_after": words_[(numbers + 1) % max(1, len(words_))]
+            * (numbers + 1 < firsts[files + 1]),
+            "best_words_in_file": _best_of_group(words_[numbers], of_file),
+            "file_words": relative(self._by_file)[files],
+            "file_rank": np.log1p(_ranks(self._by_file[unique_files]))[of_file],
+            "path_words": np.tanh(self._by_path[files] / 8),
+            "relative_path_words": relative(self._by_path)[files],
+            "like_past_commits": self._by_history[files],
+            "commits": churn[:, 0],
+            "recent_commits": churn[:, 1],
+            "recently_changed": np.isin(numbers, recent),
+            "size": np.log(self.table[:, ChunkColumn.SIZE] + 10.0),
+            "names": np.log1p(self.table[:, ChunkColumn.NAME_COUNT]),
+            "file_size": np.log(snapshot.chunks.counts[files]),
+            "is_code": file_rows[:, FileColumn.FAMILY] != 0,
+            "is_test": file_rows[:, FileColumn.IS_TEST],
+            "question_length": np.log1p(len(self._question.terms)),
+            "meaning": self.cosines,
+            "meaning_gap": self.cosines - self.cosines.max(initial=0),
+            "best_meaning_in_file": _best_of_group(self.cosines, of_file),
+            "fused": self.fused,
+            **self._symbol_signals(words_[numbers]),
+        }
+
+    def with_their_symbols(self, marked: Mask) -> Mask:
+        """The marked chunks, and the other chunks of the same symbols."""
+        return _best_of_group(marked.astype(float), self._symbols[1]) > 0
+
+    @cached_property
+    def _symbols(self) -> tuple[Numbers, Numbers]:
+        """Each chunk's symbol, or a negative number; and the same numbered from zero."""
+        places = self.table[:, ChunkColumn.SYMBOL].astype(int)
+        firsts = self._snapshot.symbols.firsts[self.files]
+        symbols = np.where(places > 0, firsts + places - 1, -1 - self.numbers)
+        return symbols, np.unique(symbols, return_inverse=True)[1]
+
+    def _symbol_signals(self, by_words: Floats) -> Signals:
+        snapshot, question = self._snapshot, self._question
+        symbols, of_symbol = self._symbols
+        has_symbol = symbols >= 0
+        table = np.zeros((self.count, SymbolColumn.WIDTH), np.uint32)
+        table[has_symbol] = snapshot.symbol_table(symbols[has_symbol])
+        names, parts = table[:, SymbolColumn.NAME], table[:, SymbolColumn.PARTS]
+        rarity = Tally(question.terms, self._found.rarity * question.weights)
+        title = Tally(question.terms, question.in_title)
+        part_count = (parts != 0).sum(axis=1) + 0.5
+        specificity = 1 / np.log2(2 + snapshot.users_of(names))
+
+        # The code to change is often what the best matches call, or what calls them.
+        leaders = np.argsort(-by_words, kind="stable")[:LEADERS]
+        users, used = snapshot.names_in(self.numbers)
+        leading = np.zeros(self.count)
+        leading[leaders] = by_words[leaders] ** 2
+        is_call = used != names[users]
+        from_leaders = is_call & (leading[users] > 0)
+        called = Tally.of(used[from_leaders], leading[users[from_leaders]]).at(names).round(6)
+        defined = Tally.of(names[leaders], (leading * specificity)[leaders], np.maximum)
+        return {
+            "is_function": _IS_FUNCTION[table[:, SymbolColumn.KIND]] & has_symbol,
+            "has_symbol": has_symbol,
+            "symbol_length": np.log1p(table[:, SymbolColumn.LENGTH]),
+            "opens_symbol": has_symbol
+            & (table[:, SymbolColumn.HEAD] >= self.table[:, ChunkColumn.START]),
+            "best_words_in_symbol": _best_of_group(by_words, of_symbol),
+            "name_asked": question.names.at(names) * specificity,
+            "identifier_asked": rarity.at(names) / 10,
+            "owner_asked": question.names.at(table[:, SymbolColumn.OWNER]),
+            "name_parts": rarity.at(parts).sum(axis=1) / self._rarest,
+            "share_of_name": (rarity.at(parts) > 0).sum(axis=1) / part_count,
+            "share_of_name_in_title": title.at(parts).sum(axis=1) / part_count,
+            "name_specificity": specificity * has_symbol,
+            "called_by_best": np.sqrt(called * specificity),
+            "calls_best": np.sqrt(np.bincount(users, defined.at(used) * is_call, self.count)),
+        }
+
+    @cached_property
+    def _rarest(self) -> float:
+        return (
+            float(np.sort(self._found.rarity * self._question.weights)[-RAREST_TERMS:].sum()) + 1e-9
+        )
+
+    def _score_files(self) -> Floats:
+        """Each term counts once for a file, by its best chunk there."""
+        matches, chunks = self._found.matches, self._snapshot.chunks
+        files = np.arange(len(chunks.counts)).repeat(chunks.counts)[matches.rows]
+        starts = np.flatnonzero(first_of_equals(files) | first_of_equals(matches.terms))
+        gains = (
+            np.maximum.reduceat(self._found.gains, starts)
+            * self._question.weights[matches.terms[starts]]
+        )
+        return np.asarray(
+            np.bincount(files[starts], gains, len(chunks.counts)) / (2 + np.log1p(chunks.counts))
+        )
+
+    def _defining_names(self) -> Numbers:
+        """The chunks that define the question's words, the least ambiguous first."""
+        snapshot = self._snapshot
+        found = snapshot.definitions.matches(self._question.names.terms)
+        symbols = found.rows[top(1 / np.bincount(found.terms)[found.terms], BY_NAME)]
+        first_chunks = snapshot.chunks.firsts[snapshot.symbols.files_of(symbols)]
+        chunks = first_chunks + snapshot.symbol_table(symbols)[:, SymbolColumn.CHUNK]
+        return snapshot.in_order(snapshot.chunks, chunks)[: 4 * BY_NAME]
+
+    def _best_of_open_files(self) -> Numbers:
+        chunks = self._snapshot.chunks.in_files(np.array(self._view.open_files, int))
+        return chunks[top(self._by_words[chunks], BY_TITLE)][: 4 * BY_TITLE]
+
+
+def _ranks(scores: Floats) -> Numbers:
+    """How many scores are above each."""
+    return np.sort(-scores).searchsorted(-scores)
+
+
+def _best_of_group(scores: Floats, groups: Numbers) -> Floats:
+    best = np.zeros(len(scores))
+    np.maximum.at(best, groups, scores)
+    return best[groups]

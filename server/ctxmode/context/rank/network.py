@@ -1,0 +1,67 @@
+"""A small multi-layer perceptron on numpy. tools/rankers trains the shipped ones."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ctxmode_index.search.tally import Floats
+
+WEIGHTS = Path(__file__).parents[2] / "data"
+EXPLAINED_SIGNALS = 8
+
+Signals = Mapping[str, Any]  # each is an array with a value for each candidate, or one for all
+Matrix = NDArray[np.float32]
+
+
+class Network:
+    def __init__(self, file: Path) -> None:
+        with np.load(file) as stored:
+            self._names: list[str] = stored["names"].tolist()
+            self._means = stored["means"]
+            self._layers = [(stored[f"weights{n}"], stored[f"biases{n}"]) for n in range(3)]
+
+    def logits(self, signals: Signals, count: int) -> Floats:
+        return self._forward(as_matrix(signals, self._names, count))
+
+    def strongest(self, signals: Signals, candidate: int) -> dict[str, float]:
+        """The signals whose being average would most change one candidate's score."""
+        values = [signals[n][candidate] if np.ndim(signals[n]) else signals[n] for n in self._names]
+        trials = np.tile(np.array(values, np.float32)[:, None], len(values) + 1)
+        np.fill_diagonal(trials, self._means)
+        logits = self._forward(trials)
+        order = np.argsort(-abs(logits[:-1] - logits[-1]), kind="stable")[:EXPLAINED_SIGNALS]
+        return {self._names[n]: round(float(values[n]), 3) for n in order}
+
+    def _forward(self, values: Matrix) -> Floats:
+        for weights, biases in self._layers[:-1]:
+            values = weights @ values
+            values += biases[:, None]
+            np.maximum(values, 0, out=values)
+        weights, biases = self._layers[-1]
+        return np.asarray((weights @ values)[0] + biases[0], float)
+
+
+@cache
+def network(name: str) -> Network:
+    return Network(WEIGHTS / f"{name}.npz")
+
+
+def as_matrix(signals: Signals, names: list[str], count: int) -> Matrix:
+    """A row for each signal."""
+    matrix = np.empty((len(names), count), np.float32)
+    for row, name in zip(matrix, names, strict=True):
+        row[:] = signals[name]
+    return matrix
+
+
+def chance(logits: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-logits.clip(-30, 30))))
+
+
+def relative(scores: Floats) -> Floats:
+    """As shares of the best."""
+    return np.asarray(scores / max(scores.max(initial=0), 1e-9))

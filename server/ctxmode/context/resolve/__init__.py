@@ -1,0 +1,1 @@
+"""Works out which definition a name means, from imports, receivers and proximity."""

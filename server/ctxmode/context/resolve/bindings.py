@@ -1,0 +1,105 @@
+"""What one file's imports stand for, followed through re-exports to the definitions."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from typing import NamedTuple
+
+from cachetools import LRUCache
+
+from ctxmode.context.resolve.modules import Modules
+from ctxmode_index.document import Document
+from ctxmode_index.search.snapshot import Place, Snapshot
+from ctxmode_index.syntax.imports import DEFAULT_EXPORT, EVERYTHING, Import, imports_in
+
+MOST_REEXPORTS = 4  # in a row
+MOST_IMPORTS = 300
+
+_DEFAULT = re.compile(r"export\s+default\s+(?:(?:async|abstract|class|function\*?)\s+)*([\w$]+)")
+
+
+class Target(NamedTuple):
+    file: int
+    name: str
+
+
+@dataclass
+class Bindings:
+    names: dict[str, Target] = field(default_factory=dict)
+    modules: dict[str, list[int]] = field(default_factory=dict)
+    wildcards: list[int] = field(default_factory=list)  # files whose names are all in scope
+    external: set[str] = field(default_factory=set)  # names from outside the workspace
+
+    def files(self) -> list[int]:
+        in_modules = (file for files in self.modules.values() for file in files)
+        return [*(target.file for target in self.names.values()), *in_modules, *self.wildcards]
+
+
+_remembered: LRUCache[object, Bindings] = LRUCache(4)
+
+
+def bindings_of(snapshot: Snapshot, place: Place, document: Document, more: str = "") -> Bindings:
+    """`more` is code that may hold further imports, as a function's body may."""
+    imports = _imports(document) + imports_in(more, document.language)
+    # Typing in a file seldom changes what its imports mean: only its own names could.
+    file = snapshot.find(place)
+    others = tuple(
+        None if part.segment.paths == [place.path] and part.folder == place.folder else part
+        for part in snapshot.parts
+    )
+    key = (
+        place,
+        imports,
+        others,
+        None if file is None else snapshot.names_defined_in(file).tobytes(),
+    )
+    if (bindings := _remembered.get(key)) is None:
+        bindings = _remembered[key] = _bind(
+            snapshot, Modules(snapshot, place, document.language.name), imports
+        )
+    return bindings
+
+
+def _bind(snapshot: Snapshot, modules: Modules, imports: tuple[Import, ...]) -> Bindings:
+    bindings, files_of = Bindings(), cache(modules.files)
+    for local, module, name in imports[:MOST_IMPORTS]:
+        files = files_of(module)
+        if local == EVERYTHING:
+            bindings.wildcards += files
+        elif name is None and files:
+            bindings.modules[local] = files
+        elif name and files and snapshot.defines(files[0], name, as_member=False):
+            bindings.names[local] = Target(files[0], name)
+        elif name and (inner := modules.submodule(module, name)):
+            bindings.modules[local] = inner
+        elif name and files:
+            bindings.names[local] = exported(snapshot, files[0], name) or Target(files[0], name)
+        elif not module.startswith((".", "crate", "self", "super")):
+            bindings.external.add(local)
+    return bindings
+
+
+def exported(snapshot: Snapshot, file: int, name: str, depth: int = 0) -> Target | None:
+    """Where the name that a file offers is defined."""
+    if snapshot.defines(file, name, as_member=False):
+        return Target(file, name)
+    if depth == MOST_REEXPORTS:
+        return None
+    document = snapshot.document(file)
+    if name == DEFAULT_EXPORT and (default := _DEFAULT.search("\n".join(document.lines))):
+        return exported(snapshot, file, default[1], depth + 1)
+    modules = Modules(snapshot, snapshot.place(file), document.language.name)
+    imports = _imports(document)
+    named = [each for each in imports if each.local == name and each.name]
+    for each in named or [each for each in imports if each.local == EVERYTHING]:
+        for other in modules.files(each.module):
+            if target := exported(snapshot, other, each.name or name, depth + 1):
+                return target
+    return None
+
+
+def _imports(document: Document) -> tuple[Import, ...]:
+    lines = (
+        line for start, stop in document.outline.imports for line in document.lines[start:stop]
+    )
+    return imports_in("\n".join(lines), document.language)

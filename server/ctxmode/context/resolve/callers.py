@@ -1,0 +1,79 @@
+"""Finds the uses of one function, and tells them from those of its namesakes."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxmode.context.resolve.expressions import chain_at_end
+from ctxmode.context.resolve.resolver import CONSTRUCTORS, Resolver
+from ctxmode_index.search.snapshot import Place, Snapshot
+from ctxmode_index.search.tables import FileColumn, SymbolColumn, path_key
+from ctxmode_index.syntax.outline import Symbol
+from ctxmode_index.syntax.terms import name_term
+
+LONGEST_CALL = 20  # lines
+MOST_PER_FILE = 100
+
+
+class Call(NamedTuple):
+    file: int
+    rows: range
+    is_certain: bool
+
+
+def calls_of(snapshot: Snapshot, place: Place, function: Symbol, most_files: int) -> Iterator[Call]:
+    """The function may have been removed from its file, and that file from the snapshot."""
+    *_, owner, name = "", *function.qualified_name.rsplit(".", 2)
+    if owner and name in (owner, *CONSTRUCTORS) and name != "new":
+        name, owner = owner, ""  # it is called by its type's name
+    chunks = snapshot.chunk_words.matches(np.array([name_term(name)], np.uint32)).rows
+    files = np.unique(snapshot.chunks.files_of(chunks))
+    table = snapshot.file_table[files]
+    is_far = table[:, FileColumn.FOLDER] != path_key(place.path.rpartition("/")[0])
+    order = np.lexsort((table[:, FileColumn.ORDER], is_far))
+    for is_test in (0, 1):
+        is_wanted = (table[:, FileColumn.FAMILY] != 0) & (table[:, FileColumn.IS_TEST] == is_test)
+        for file in files[order[is_wanted[order]]][:most_files].tolist():
+            yield from _calls_in(snapshot, file, snapshot.find(place), name, owner)
+
+
+def _calls_in(
+    snapshot: Snapshot, file: int, home: int | None, name: str, owner: str
+) -> Iterator[Call]:
+    document, place = snapshot.document(file), snapshot.place(file)
+    lines, outline = document.lines, document.outline
+    at_top = Resolver(snapshot, place, document, 0)
+    aliases = [local for local, target in at_top.bindings.names.items() if target.name == name]
+    spellings = {name, *aliases}
+    mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, spellings))})\b(?=\s*[(<,)]|::<)")
+    skipped = {row for start, stop in outline.imports for row in range(start, stop)}
+    skipped.update(symbol.head for symbol in outline.symbols if symbol.name == name)
+    rows = [row for row, line in enumerate(lines) if any(each in line for each in spellings)]
+    for row in [row for row in rows if row not in skipped][:MOST_PER_FILE]:
+        if not (found := mention.search(lines[row])):
+            continue
+        chain = chain_at_end("\n".join([*lines[max(0, row - 3) : row], lines[row][: found.end()]]))
+        resolver = at_top.at_row(row)
+        meant, is_certain = resolver.meaning(chain)
+        is_ours = (meant.files == home) & (
+            meant.table[:, SymbolColumn.OWNER] == ((owner and name_term(owner)) or 0)
+        )
+        if (
+            is_ours.any()
+            or not is_certain
+            or (not meant and chain[0] not in resolver.bindings.external)
+        ):
+            yield Call(file, range(row, _end_of_call(lines, row, found.end())), is_certain)
+
+
+def _end_of_call(lines: list[str], row: int, column: int) -> int:
+    depth = 0
+    for stop, line in enumerate(
+        [lines[row][column:], *lines[row + 1 : row + LONGEST_CALL]], row + 1
+    ):
+        depth += line.count("(") - line.count(")")
+        if depth <= 0:
+            return stop
+    return min(len(lines), row + LONGEST_CALL)

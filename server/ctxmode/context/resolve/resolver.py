@@ -1,0 +1,224 @@
+"""Which definition a name means at one row of one file."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxmode.context.resolve.bindings import Bindings, Target, bindings_of, exported
+from ctxmode.context.resolve.expressions import Chain, declaration_in
+from ctxmode.context.resolve.modules import Modules
+from ctxmode_index.document import Document
+from ctxmode_index.search.snapshot import Mask, Numbers, Place, Snapshot
+from ctxmode_index.search.tables import KINDS, FileColumn, SymbolColumn, Table, file_table
+from ctxmode_index.syntax.terms import name_term
+
+SELF = frozenset({"self", "this", "cls", "Self"})
+# These give what they are called on, as far as its members go.
+TRANSPARENT = frozenset({"unwrap", "expect", "clone", "await", "borrow", "borrow_mut", "lock"})
+CONSTRUCTORS = ("__init__", "constructor", "new", "initialize", "init", "__construct")
+TYPE_KINDS = [KINDS[k] for k in ("class", "interface", "struct", "enum", "trait", "impl", "type")]
+IMPLICIT_SELF = frozenset({"java", "kotlin", "csharp", "cpp", "ruby", "swift", "scala"})
+MOST_STEPS = 6  # of inference from one variable or member to the next
+MOST_ANCESTORS = 12
+MOST_DECLARING_LINES = 30
+
+
+class Definitions(NamedTuple):
+    symbols: Numbers
+    files: Numbers
+    table: Table
+
+    def where(self, kept: Mask) -> "Definitions":
+        return Definitions(self.symbols[kept], self.files[kept], self.table[kept])
+
+    def __bool__(self) -> bool:
+        return bool(len(self.symbols))
+
+
+class Meaning(NamedTuple):
+    definitions: Definitions  # several only if they are overloads
+    is_certain: bool  # if not, it is merely the nearest of that name
+
+
+class Resolver:
+    def __init__(self, snapshot: Snapshot, place: Place, document: Document, row: int) -> None:
+        self._snapshot = snapshot
+        self._place = place
+        self._document = document
+        self._row = row
+        self._enclosing = list(document.lineage(document.symbol_at(row)))
+        self.file = snapshot.find(place)
+        self.file_row = file_table([(place.path, document.language)])[0]
+
+    def at_row(self, row: int) -> "Resolver":
+        """For another row of the file, reading its imports again only if that could differ."""
+        other = Resolver(self._snapshot, self._place, self._document, row)
+        if other._inner_imports == self._inner_imports:
+            other.bindings = self.bindings
+        return other
+
+    @cached_property
+    def bindings(self) -> Bindings:
+        return bindings_of(self._snapshot, self._place, self._document, self._inner_imports)
+
+    @cached_property
+    def own_types(self) -> list[int]:
+        """The type whose code the row is in, then those that it derives from."""
+        for symbol in self._enclosing:
+            if KINDS[symbol.kind] in TYPE_KINDS:
+                return self._with_ancestors([name_term(symbol.name)])
+            if symbol.kind == "method" and "." in symbol.qualified_name:
+                return self._with_ancestors([name_term(symbol.qualified_name.split(".")[-2])])
+        return []
+
+    def meaning(self, chain: Chain, steps: int = MOST_STEPS) -> Meaning:
+        *qualifiers, name = chain
+        bindings = self.bindings
+        if not qualifiers and name in bindings.names:
+            return Meaning(self._at(bindings.names[name]), True)
+        named = self.named(name)
+        if chain[0] in bindings.external:
+            return Meaning(named.where(named.files < 0), True)
+        files = self.module_files(tuple(qualifiers))
+        if target := next(filter(None, (exported(self._snapshot, f, name) for f in files)), None):
+            return Meaning(self._at(target), True)
+        owners = named.table[:, SymbolColumn.OWNER]
+        types = self.types_of(tuple(qualifiers), steps) if qualifiers else []
+        is_plain = (owners == 0) & (not qualifiers)
+        in_scope = [
+            *(owners == each for each in types),
+            is_plain & (named.files == self.file),
+            *(
+                owners == each
+                for each in self.own_types
+                if not qualifiers and self._has_implicit_self
+            ),
+            np.isin(named.files, bindings.wildcards) & (not qualifiers),
+            is_plain & self._in_package(named.files),
+        ]
+        for kept in in_scope:
+            if kept.any():
+                return Meaning(self._nearest(named.where(kept)), True)
+        is_alike = (owners != 0) == bool(qualifiers)
+        return Meaning(self._nearest(named.where(is_alike) or named), False)
+
+    def module_files(self, chain: Chain) -> list[int]:
+        """The files of the module that a chain names, if it names one."""
+        if (
+            chain
+            and chain[-1] not in self.bindings.modules
+            and self._document.language.name == "rust"
+        ):
+            # Rust spells out paths without importing them.
+            is_path = chain[0] != "self" and f"{chain[-1]}::" in self._document.lines[self._row]
+            return (
+                Modules(self._snapshot, self._place, "rust").files("::".join(chain))
+                if is_path
+                else []
+            )
+        return self.bindings.modules.get(chain[-1], []) if chain else []
+
+    def types_of(self, chain: Chain, steps: int = MOST_STEPS) -> list[int]:
+        """The names of the types that an expression has, then of those that they derive from."""
+        *qualifiers, name = chain
+        if not steps or not name:
+            return []
+        if qualifiers and name in TRANSPARENT:
+            return self.types_of(tuple(qualifiers), steps - 1)
+        if not qualifiers and name in (*SELF, "super"):
+            return self.own_types[name == "super" :]
+        if (not qualifiers or qualifiers[-1] in SELF) and (
+            declared := self._declared(chain, steps)
+        ):
+            return declared
+        definitions, _ = self.meaning(chain, steps - 1)
+        if not definitions:
+            return []
+        row = definitions.table[0]
+        is_type = row[SymbolColumn.KIND] in TYPE_KINDS
+        given = [row[SymbolColumn.NAME]] if is_type else row[SymbolColumn.GIVES][::-1]
+        return self._with_ancestors([int(each) for each in given if each])
+
+    def named(self, name: str | int) -> Definitions:
+        """All that this file's language could mean by a name, or by a name's term."""
+        term = name_term(name) if isinstance(name, str) else name
+        symbols = self._snapshot.definitions.matches(np.array([term], np.uint32)).rows
+        files = self._snapshot.symbols.files_of(symbols)
+        found = Definitions(symbols, files, self._snapshot.symbol_table(symbols))
+        families = self._snapshot.file_table[files, FileColumn.FAMILY]
+        is_visible = (found.table[:, SymbolColumn.IS_LOCAL] == 0) | (files == self.file)
+        return found.where((families == self.file_row[FileColumn.FAMILY]) & is_visible)
+
+    @cached_property
+    def _inner_imports(self) -> str:
+        start = min((s.body for s in self._enclosing if s.is_function), default=self._row)
+        above = self._document.lines[start : self._row]
+        return "\n".join(
+            line for line in above if line.lstrip().startswith(("from ", "import ", "use "))
+        )
+
+    @property
+    def _has_implicit_self(self) -> bool:
+        return self._document.language.name in IMPLICIT_SELF
+
+    def _in_package(self, files: Numbers) -> Mask:
+        """Go and Java see their folder's names without an import."""
+        is_beside = (
+            self._snapshot.file_table[files, FileColumn.FOLDER] == self.file_row[FileColumn.FOLDER]
+        )
+        return np.asarray(is_beside & (self._document.language.name in ("go", "java")))
+
+    def _at(self, target: Target) -> Definitions:
+        named = self.named(target.name)
+        found = named.where(named.files == target.file)
+        return found.where(found.table[:, SymbolColumn.OWNER] == 0) or found
+
+    def _nearest(self, definitions: Definitions) -> Definitions:
+        """Those of one file and owner: this file, else an imported one, else the closest."""
+        if len(definitions.symbols) < 2:
+            return definitions
+        files, owners = definitions.files, definitions.table[:, SymbolColumn.OWNER]
+        table = self._snapshot.file_table[files]
+        shared = table == self.file_row
+        best = np.lexsort(
+            (
+                owners,
+                table[:, FileColumn.ORDER],
+                table[:, FileColumn.IS_TEST] == 0,
+                shared[:, FileColumn.TOP_FOLDERS].sum(axis=1),
+                shared[:, FileColumn.PARENT_FOLDER],
+                shared[:, FileColumn.FOLDER],
+                np.isin(files, self.bindings.files()),
+                files == self.file,
+            )
+        )[-1]
+        return definitions.where((files == files[best]) & (owners == owners[best]))
+
+    def _declared(self, chain: Chain, steps: int) -> list[int]:
+        """By the nearest line above that declares the variable, or else by one below."""
+        lines, name = self._document.lines, chain[-1]
+        mentions = [row for row, line in enumerate(lines) if name in line]
+        mentions.sort(key=lambda row: (row > self._row, abs(row - self._row)))
+        for row in mentions[:MOST_DECLARING_LINES]:
+            found = declaration_in(lines[row], name, self._document.language.name)
+            if isinstance(found, list):
+                names = (self.bindings.names.get(each, Target(0, each)).name for each in found)
+                return self._with_ancestors(list(map(name_term, names)))
+            # In `self.cart = cart` the value is declared elsewhere, under the same name.
+            if found and found[-1] != name and (types := self.types_of(found, steps // 2)):
+                return types
+        return []
+
+    def _with_ancestors(self, types: list[int]) -> list[int]:
+        types = list(types)
+        for each in types:  # it grows as bases are found
+            named = self.named(each)
+            declarations = self._nearest(
+                named.where(np.isin(named.table[:, SymbolColumn.KIND], TYPE_KINDS))
+            )
+            bases = dict.fromkeys(declarations.table[:, SymbolColumn.GIVES].ravel().tolist())
+            types += [base for base in bases if base and base not in types][
+                : MOST_ANCESTORS - len(types)
+            ]
+        return types

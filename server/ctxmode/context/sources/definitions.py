@@ -1,0 +1,199 @@
+"""The signatures that the cursor's code needs, each under its owner's header."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import numpy as np
+
+from ctxmode.context.candidate import Candidate, Form, signature_rows
+from ctxmode.context.claims import Claims
+from ctxmode.context.rank.network import chance, network
+from ctxmode.context.rank.scene import Scene
+from ctxmode.context.rank.symbols import Symbols
+from ctxmode.context.resolve.expressions import Chain, chains_in
+from ctxmode.context.resolve.resolver import CONSTRUCTORS, TYPE_KINDS, Definitions
+from ctxmode.context.view import View
+from ctxmode_index.document import Document
+from ctxmode_index.search.snapshot import Mask
+from ctxmode_index.search.tables import KINDS, SymbolColumn
+from ctxmode_index.search.tally import Floats
+from ctxmode_index.syntax.outline import NONE, Symbol
+from ctxmode_index.syntax.terms import name_term
+
+LEAST_CHANCE = 0.002
+# The code in sight has to be understood too, whether or not its calls are about to be repeated.
+IN_SIGHT_WORTH = 0.014
+RARE_NAME = 30  # chunks; a commoner word that is not called is likely just a variable
+NAMESAKE_SHARE = 0.4  # of the likeliest one's chance, under which a namesake is not offered
+CALL_GUARANTEE = 150
+OUTER_CALL_WORTH, MENTIONED_WORTH = 0.5, 0.7
+MOST_MENTIONS, MOST_OVERLOADS = 12, 4
+FIRST_LINE_SHARE, DOC_GAIN, DETAIL_GAIN = 0.8, 1.04, 1.1
+LONGEST_DETAIL = 16  # lines of a function's body, or of a type's fields
+
+_CODE = re.compile(r"""[`'"‘]([\w.:]+)|\b(\w+(?:[_.]|::)[\w.:]+|\w+(?=\()|\w*[a-z][A-Z]\w*)""")
+_REASONS = [
+    ("of_receiver", "a member of the receiver's type"),
+    ("in_sight", "named near the cursor"),
+    ("imported", "imported by this file"),
+    ("in_own_file", "used in this file"),
+    ("is_new", "just written"),
+    ("in_hits", "used by code like the cursor's"),
+]
+
+
+def chances_of(symbols: Symbols) -> Floats:
+    """The ranker's estimates, overruled wherever the language itself says which one is meant."""
+    signals = symbols.signals
+    chances = chance(network("symbols").logits(signals, symbols.count))
+    _, of_name = np.unique(symbols.names, return_inverse=True)
+
+    def best_namesake(values: Floats) -> Floats:
+        best = np.zeros(symbols.count)
+        np.maximum.at(best, of_name, values)
+        return best[of_name]
+
+    is_plain = ~signals["has_owner"].astype(bool)
+    in_scope = is_plain * (2.0 * signals["is_imported"] + signals["same_file"])
+    certainty = np.where(is_plain, in_scope + 3 * signals["in_qualifier"], signals["of_receiver"])
+    rivals = np.where(
+        is_plain, best_namesake(certainty * is_plain), best_namesake(certainty * ~is_plain)
+    )
+    best = best_namesake(chances)
+    chances = np.where(rivals > 0, best * (certainty == rivals), chances)
+    return np.asarray(chances * (chances >= NAMESAKE_SHARE * best))
+
+
+def likely(
+    scene: Scene, symbols: Symbols, chances: Floats, claims: Claims, most: int, weight: float
+) -> Iterator[Candidate]:
+    signals, snapshot = symbols.signals, scene.snapshot
+    heads = symbols.table[:, SymbolColumn.HEAD]
+    chunks = snapshot.chunks.firsts[symbols.files] + symbols.table[:, SymbolColumn.CHUNK]
+    sight = scene.cursor.in_sight
+    is_shown = (signals["same_file"] > 0) & (heads >= sight.start) & (heads < sight.stop)
+    is_offered = claims.searchable("definition")[chunks] & ~(
+        is_shown & ("cursor" not in claims.sources)
+    )
+    is_rare = signals["popularity"] < np.log(RARE_NAME)
+    is_needed = (signals["called_in_sight"] | (signals["in_sight"] & is_rare)) & ~signals[
+        "is_value"
+    ]
+    is_needed &= (chances > 0) & (signals["imported_from_outside"] + signals["same_file"] == 0)
+    is_offered &= ~_is_settled(scene, symbols)
+    worths = is_offered * (
+        chances + IN_SIGHT_WORTH * is_needed / np.exp(signals["close_namesakes"])
+    )
+    best = np.argsort(-worths, kind="stable")[:most]
+    for at in best[worths[best] > LEAST_CHANCE].tolist():
+        reason = next((text for signal, text in _REASONS if signals[signal][at]), "related code")
+        explain = partial(network("symbols").strongest, signals, at)
+        yield from offer(
+            scene.view, claims, symbols.numbers[at], worths[at] * weight, reason, explain
+        )
+
+
+def of_open_calls(scene: Scene, claims: Claims) -> Iterator[Candidate]:
+    """The innermost call's signature is guaranteed, and has an item to itself."""
+    meanings = (meaning.definitions for _, meaning in scene.calls)
+    for depth, definitions in enumerate(filter(None, meanings)):
+        for number in _in_order(definitions):
+            if depth:
+                yield from offer(
+                    scene.view, claims, number, OUTER_CALL_WORTH, "a call around the cursor"
+                )
+            else:
+                yield from offer(
+                    scene.view, claims, number, 1.0, "the call at the cursor", is_called=True
+                )
+
+
+def mentioned(
+    scene: Scene, claims: Claims, texts: Sequence[tuple[str, str]]
+) -> Iterator[Candidate]:
+    """What texts such as diagnostics name. Each comes with the reason to give."""
+    for text, reason in texts:
+        meanings = (
+            scene.resolver.meaning(chain).definitions for chain in _distinct(chains_in(text))
+        )
+        for definitions in islice(filter(None, meanings), MOST_MENTIONS):
+            for number in _in_order(definitions):
+                yield from offer(scene.view, claims, number, MENTIONED_WORTH, reason)
+
+
+def code_in(message: str) -> str:
+    """The words of a message that are quoted or are spelled as only code is."""
+    return " ".join(map("".join, _CODE.findall(message)))
+
+
+def offer(
+    view: View,
+    claims: Claims,
+    number: int,
+    worth: float,
+    reason: str,
+    signals: Callable[[], dict[str, float]] = dict,
+    *,
+    is_called: bool = False,
+) -> Iterator[Candidate]:
+    """One symbol of the snapshot: its signature, then its doc's first line, then its details."""
+    file, place = view.snapshot.symbols.locate(number)
+    document = view.snapshot.document(file)
+    symbol, worth = document.outline.symbols[place], float(worth)
+    signature = signature_rows([symbol])
+    rows = [owner.head for owner in document.lineage(symbol) if owner.kind != "module"][:0:-1]
+    rows += signature
+    is_type = KINDS[symbol.kind] in TYPE_KINDS
+    details = _members(document, place) if is_type else list(range(symbol.body, symbol.stop))
+    if is_called and is_type:
+        rows, details = [*rows, *details[: 2 * LONGEST_DETAIL]], []
+    forms = [Form(rows, worth)]
+    if is_type and len(signature) > 2 and not is_called:
+        forms.insert(0, Form(rows[: 1 - len(signature)], worth * FIRST_LINE_SHARE))
+    if symbol.doc != NONE:
+        forms.append(Form([*rows, symbol.doc], worth * DOC_GAIN))
+    if len(details) <= LONGEST_DETAIL and any(len(document.lines[r].strip()) > 3 for r in details):
+        forms.append(Form([*forms[-1].rows, *details], worth * DETAIL_GAIN))
+    focus = range(symbol.head, symbol.body) if is_called else None
+    guarantee = CALL_GUARANTEE * is_called
+    score = min(worth, 1.0)
+    found = Candidate(
+        "definition", file, document, focus, symbol, forms, score, reason, guarantee, signals
+    )
+    return claims.settle(found, signature)
+
+
+def _is_settled(scene: Scene, symbols: Symbols) -> Mask:
+    """Those that the open calls have brought already, and those that a name here cannot mean."""
+    bindings = scene.resolver.bindings
+    called = [name_term(name) for name, meaning in scene.calls if meaning.is_certain]
+    brought = [number for _, meaning in scene.calls for number in meaning.definitions.symbols]
+    renamed = [local for local, target in bindings.names.items() if local != target.name]
+    is_taken = np.isin(symbols.names, [*map(name_term, [*renamed, *bindings.external])])
+    is_taken &= ~symbols.signals["has_owner"] & ~symbols.signals["is_imported"]
+    is_taken &= symbols.signals["in_qualifier"] == 0
+    return is_taken | np.isin(symbols.names, called) | np.isin(symbols.numbers, brought)
+
+
+def _members(document: Document, place: int) -> list[int]:
+    """What it takes to make one of a type: its constructors, or else its fields."""
+    symbols = document.outline.symbols
+    owner = symbols[place]
+    members: list[Symbol] = []
+    for symbol in islice(symbols, place + 1, None):
+        if symbol.start >= owner.stop:
+            break
+        members += [symbol] * (symbol.parent == place)
+    constructors = [m for m in members if m.name == owner.name or m.name in CONSTRUCTORS]
+    return signature_rows(constructors or (m for m in members if m.kind == "field"))
+
+
+def _in_order(definitions: Definitions) -> list[int]:
+    numbers = definitions.where(definitions.table[:, SymbolColumn.KIND] != KINDS["impl"]).symbols
+    return sorted(numbers.tolist())[:MOST_OVERLOADS]
+
+
+def _distinct(chains: Iterator[Chain]) -> list[Chain]:
+    return list(dict.fromkeys(islice(chains, 10 * MOST_MENTIONS)))

@@ -1,0 +1,41 @@
+"""Fetches the old side of a review from git."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from ctxmode.context.world import Reviewed
+from ctxmode.validation import UsageError
+from ctxmode_index.indexing.folder_index import FolderIndex
+from ctxmode_index.indexing.ingest import content_cache
+from ctxmode_index.indexing.versions import differences, read_versions
+from ctxmode_index.search.snapshot import Place
+from ctxmode_index.store.locations import Locations
+
+
+def reviewed_files(
+    base: str, indexes: Mapping[str, FolderIndex], unsaved: Collection[Place]
+) -> list[Reviewed]:
+    """A repository that does not know the base, such as a submodule, is compared with its HEAD."""
+    found, is_known = [], base == "HEAD" or not all(index.is_listed for index in indexes.values())
+    cache = content_cache(Locations.from_environment())
+    for root, index in indexes.items():
+        bases = {}
+        for prefix, repository, head in index.listing.checkouts:
+            commit = repository.commit_named(base)
+            is_known |= commit is not None
+            if commit := commit or head:
+                bases[prefix] = commit
+        paths = [place.path for place in unsaved if place.folder == root]
+        blobs = differences(Path(root), index, bases, paths) if index.is_listed else {}
+        old = read_versions(index.listing, [(p, blob) for p, blob in blobs.items() if blob], cache)
+        found += [
+            Reviewed(Place(root, path), old.get((path, blob or "")))
+            for path, blob in sorted(blobs.items())
+            if path not in index.waiting
+        ]
+    if not is_known:
+        raise UsageError(
+            f"`review.base` is `{base}`, which is no commit here. Give a revision such as main, "
+            "or main... for the point where this branch left it."
+        )
+    return found

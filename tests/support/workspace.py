@@ -1,0 +1,44 @@
+"""A test as data: a few files in one string, with `$0` for the cursor, on an engine in process."""
+
+import re
+import textwrap
+from contextlib import contextmanager
+
+import msgspec
+
+from ctxmode.context.request import parse_request
+from ctxmode.engine.engine import Engine
+
+
+def files_in(archive):
+    """Each file begins with a line such as `-- path --`."""
+    _, *parts = re.split(r"^-- (.+) --\n", textwrap.dedent(archive), flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+@contextmanager
+def running(repo, files=None):
+    """Commits the files, and gives a function that assembles, at the cursor if there is one."""
+    files = files or {}
+    if files:
+        repo.commit({path: text.replace("$0", "").encode() for path, text in files.items()})
+    engine = Engine(watch=False)
+    engine.add_folder(repo.root.as_uri())
+    cursor = {}
+    for path, text in files.items():
+        if "$0" in text:
+            *above, typed = text.partition("$0")[0].split("\n")
+            engine.open(repo.uri(path), text.replace("$0", ""), "")
+            cursor["textDocument"] = {"uri": repo.uri(path)}
+            cursor["position"] = {"line": len(above), "character": len(typed)}
+
+    def assemble(mode="full", **params):
+        engine.catch_up()
+        return msgspec.to_builtins(
+            engine.assemble(parse_request({"mode": mode, **cursor, **params}))
+        )
+
+    try:
+        yield assemble
+    finally:
+        engine.shut_down()

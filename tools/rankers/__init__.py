@@ -1,0 +1,1 @@
+"""Trains the rankers on real history. docs/quality.md has the steps."""

@@ -1,0 +1,122 @@
+"""Trains rankers on recorded history, and writes their weights into the package. Needs torch."""
+
+import argparse
+import multiprocessing
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tools.rankers.examples import EXAMPLES
+from tools.rankers.record import load
+
+from ctxmode.context.rank.network import WEIGHTS, as_matrix
+
+
+class Recipe(NamedTuple):
+    widths: tuple[int, int]
+    epochs: int
+    kept_negatives: float  # the others are dropped, and these weigh more to make up for them
+    decay: float
+    dropout: float = 0
+
+
+RECIPES = {
+    "symbols": Recipe((96, 32), epochs=10, kept_negatives=0.15, decay=0.05),
+    "lines": Recipe((64, 24), epochs=12, kept_negatives=0.15, decay=0.02),
+    "chunks": Recipe((48, 16), epochs=10, kept_negatives=0.3, decay=0.3),
+}
+BATCH = 2048
+LEARNING_RATE = 4e-3
+
+
+class Data(NamedTuple):
+    names: list[str]
+    signals: np.ndarray  # a row for each candidate
+    labels: np.ndarray
+    weights: np.ndarray
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("records", nargs="+", type=Path, help="files that record.py wrote")
+    parser.add_argument("--only", choices=list(RECIPES), action="append")
+    parser.add_argument("--without", default="^$", help="a pattern for signals to leave out")
+    parser.add_argument("--output", type=Path, default=WEIGHTS)
+    args = parser.parse_args()
+    for ranker in args.only or RECIPES:
+        with multiprocessing.get_context("spawn").Pool(maxtasksperchild=1) as pool:
+            parts = pool.map(partial(examples_in, ranker), sorted(args.records), chunksize=1)
+        np.savez(args.output / f"{ranker}.npz", **fit(parts, RECIPES[ranker], args.without))
+
+
+def examples_in(ranker: str, record: Path) -> Data:
+    rng, share = np.random.default_rng(0), RECIPES[ranker].kept_negatives
+    names, columns = [], []
+    for moment in load(record):
+        for signals, labels in EXAMPLES[ranker](moment):
+            names = list(signals)
+            kept = (labels > 0) | ((labels == 0) & (rng.random(len(labels)) < share))
+            matrix = as_matrix(signals, names, len(labels)).T[kept]
+            columns.append((matrix, labels[kept], np.where(labels[kept] > 0, 1, 1 / share)))
+    return Data(
+        names, *(np.concatenate(each, dtype=np.float32) for each in zip(*columns, strict=True))
+    )
+
+
+def fit(parts: Sequence[Data], recipe: Recipe, without: str) -> dict[str, np.ndarray]:
+    import torch
+    from torch import nn
+
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    signals, labels, weights = (np.concatenate([part[n] for part in parts]) for n in (1, 2, 3))
+    names = [name for name in parts[0].names if not re.search(without, name)]
+    signals = signals.compress(np.isin(parts[0].names, names), axis=1)
+    means, scales = signals.mean(axis=0, dtype=float), signals.std(axis=0, dtype=float) + 0.05
+    signals -= means
+    signals /= scales
+    inputs, targets, emphasis = map(torch.from_numpy, (signals, labels, weights / weights.mean()))
+
+    first, second = recipe.widths
+    layers = [nn.Linear(len(means), first), nn.Linear(first, second), nn.Linear(second, 1)]
+    nn.init.constant_(layers[-1].bias, -6)
+    model = nn.Sequential(
+        layers[0], nn.ReLU(), nn.Dropout(recipe.dropout), layers[1], nn.ReLU(), layers[2]
+    )
+    groups = [
+        {"params": [layer.weight for layer in layers], "weight_decay": recipe.decay},
+        {"params": [layer.bias for layer in layers], "weight_decay": 0},
+    ]
+    optimiser = torch.optim.AdamW(groups)
+    steps = recipe.epochs * -(-len(labels) // BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps)
+    for _ in range(recipe.epochs):
+        for batch in torch.randperm(len(labels)).split(BATCH):
+            logits = model(inputs[batch])[:, 0]
+            loss = nn.functional.binary_cross_entropy_with_logits(
+                logits, targets[batch], emphasis[batch]
+            )
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+    print(f"{len(means)} signals, {len(labels):,} examples, {int((labels > 0).sum()):,} positive")
+
+    stored = {"names": np.array(names), "means": means.astype(np.float32)}
+    for number, layer in enumerate(layers):
+        matrix, biases = layer.weight.detach().numpy(), layer.bias.detach().numpy()
+        if number == 0:  # take in the scaling, so that the product feeds it raw signals
+            matrix = matrix / scales
+            biases = biases - matrix @ means
+        stored |= {
+            f"weights{number}": matrix.astype(np.float32),
+            f"biases{number}": biases.astype(np.float32),
+        }
+    return stored
+
+
+if __name__ == "__main__":
+    main()
