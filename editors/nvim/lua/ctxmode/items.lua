@@ -1,0 +1,100 @@
+-- An answer's items as people read them.
+local report = require("ctxmode.report")
+
+local M = {}
+
+local UNITS =
+  { { "y", 365 * 86400 }, { "mo", 30 * 86400 }, { "d", 86400 }, { "h", 3600 }, { "m", 60 } }
+
+---For a question, the best first. Otherwise the cursor's, and then the newest change first.
+---@param shown ctxmode.Shown
+---@return ctxmode.Item[]
+function M.in_order(shown)
+  local items, ranks = {}, {}
+  for index, item in ipairs(shown.answer.items) do
+    if not item.pinned then
+      table.insert(items, item)
+      local recency = item.source == "cursor" and "z" or item.changedAt or "" -- ISO times sort as text
+      ranks[item] = { shown.question and item.score or recency, index }
+    end
+  end
+  table.sort(items, function(a, b)
+    local field = ranks[a][1] == ranks[b][1] and 2 or 1
+    return ranks[a][field] > ranks[b][field]
+  end)
+  return items
+end
+
+---The old side of a review has a range, but of a text that is gone.
+---@param item ctxmode.Item
+---@return boolean
+function M.is_in_a_file(item)
+  return item.uri ~= nil and item.side ~= "old" and vim.startswith(item.uri, "file:")
+end
+
+---@param item ctxmode.Item
+---@return string
+function M.age(item)
+  local year, month, day, hour, min, sec = (item.changedAt or ""):match(
+    "(%d+)-(%d+)-(%d+)T(%d+):(%d+):(%d+)"
+  )
+  -- os.time reads both as local times, so the zone cancels out.
+  local changed = year
+    and os.time({
+      year = year,
+      month = month,
+      day = day,
+      hour = hour,
+      min = min,
+      sec = sec,
+      isdst = false,
+    })
+  if not changed then
+    return ""
+  end
+  local seconds = os.time(os.date("!*t") --[[@as osdateparam]]) - changed
+  for _, unit in ipairs(UNITS) do
+    if seconds >= unit[2] then
+      return math.floor(seconds / unit[2]) .. unit[1]
+    end
+  end
+  return "now"
+end
+
+---@param shown ctxmode.Shown
+function M.to_quickfix(shown)
+  local entries = vim.tbl_map(function(item)
+    local name = item.symbol and item.symbol .. ": " or ""
+    local text = ("[%s] %s%s (%d tokens)"):format(item.source, name, item.reason, item.tokens)
+    if not M.is_in_a_file(item) then
+      return { text = ("%s %s"):format(item.path or item.text, text), valid = false }
+    end
+    return { filename = vim.uri_to_fname(item.uri), lnum = item.range.start.line + 1, text = text }
+  end, M.in_order(shown))
+  vim.fn.setqflist({}, " ", { title = shown.title, items = entries })
+  vim.cmd("botright copen")
+end
+
+---To the unnamed register, and to the clipboard if there is one.
+---@param shown ctxmode.Shown
+function M.copy(shown)
+  local answer = shown.answer
+  if answer.text == "" then
+    return report.problem("The context is empty, so nothing was copied.")
+  end
+  local has_clipboard = vim.fn.has("clipboard") == 1
+  local lines = vim.split(answer.text, "\n")
+  vim.fn.setreg('"', lines, "c")
+  if has_clipboard then
+    vim.fn.setreg("+", lines, "c")
+  end
+  report.info(
+    ("Copied %d tokens to %s.%s"):format(
+      answer.tokens,
+      has_clipboard and "the clipboard" or "the unnamed register",
+      answer.index.complete and "" or " The index is still being built."
+    )
+  )
+end
+
+return M

@@ -1,0 +1,214 @@
+-- One server for each workspace, and the requests to it. Every callback is called exactly once.
+local config = require("ctxmode.config")
+local report = require("ctxmode.report")
+local workspace = require("ctxmode.workspace")
+
+local M = {}
+
+-- Most language servers use this one, and Neovim warns of a buffer whose servers differ.
+M.ENCODING = "utf-16"
+M.HOW_TO_INSTALL = "Run `pipx install .` in a clone of ctxmode, or set the option `cmd`."
+
+local LARGEST_BUFFER = 4 * 1024 * 1024 -- bytes; the server would refuse it anyway
+
+---@class ctxmode.Server
+---@field client? vim.lsp.Client
+---@field is_ready? boolean
+---@field failure? string Why it is not running.
+---@field indexing? string How far indexing is, while it lasts.
+---@field unsent function[]
+---@field unanswered table<function, true>
+
+---@type table<string, ctxmode.Server>
+M.by_root = {}
+
+local function announce(root)
+  vim.api.nvim_exec_autocmds("User", { pattern = "CtxmodeServer", data = { root = root } })
+end
+
+---Neovim 0.11 decodes a null as nil, and 0.12 as vim.NIL, which is true.
+local function without_nulls(value)
+  if type(value) == "table" then
+    for key, inner in pairs(value) do
+      value[key] = without_nulls(inner)
+    end
+  end
+  if value ~= vim.NIL then
+    return value
+  end
+end
+
+---@param server ctxmode.Server
+---@param message string
+local function fail(server, message)
+  server.failure, server.indexing = server.failure or message, nil
+  for _, answer in ipairs(vim.tbl_keys(server.unanswered)) do
+    answer({ message = server.failure })
+  end
+end
+
+---@param root string
+---@param server ctxmode.Server
+---@return vim.lsp.ClientConfig
+local function client_config(root, server)
+  local capabilities = vim.lsp.protocol.make_client_capabilities()
+  capabilities.general = { positionEncodings = { M.ENCODING } }
+  return {
+    name = "ctxmode",
+    cmd = config.options.cmd,
+    root_dir = root,
+    capabilities = capabilities,
+    init_options = { genericFeatures = false },
+    handlers = {
+      ["$/progress"] = function(err, params, context)
+        local value = params.value
+        if value.kind then
+          server.indexing = value.kind ~= "end" and (value.message or "") or nil
+          announce(root)
+        end
+        return vim.lsp.handlers["$/progress"](err, params, context)
+      end,
+    },
+    -- Neovim opens the buffers after `on_init`, and they must be there before any request.
+    on_init = vim.schedule_wrap(function()
+      server.is_ready = true
+      for _, send in ipairs(server.unsent) do
+        send()
+      end
+      server.unsent = {}
+      announce(root)
+    end),
+    on_exit = vim.schedule_wrap(function()
+      fail(server, "The server has stopped. Run `:Ctxmode restart`, or `:checkhealth ctxmode`.")
+      announce(root)
+    end),
+  }
+end
+
+---@param root string
+---@return ctxmode.Server
+local function started(root)
+  if M.by_root[root] then
+    return M.by_root[root]
+  end
+  local server = { unsent = {}, unanswered = {} }
+  M.by_root[root] = server
+  local program = config.options.cmd[1]
+  local id = vim.fn.executable(program) == 1
+    and vim.lsp.start(client_config(root, server), {
+      attach = false,
+      reuse_client = function()
+        return false
+      end,
+    })
+  server.client = id and vim.lsp.get_client_by_id(id) or nil
+  if not server.client then
+    fail(server, ("`%s` cannot be run. %s"):format(program, M.HOW_TO_INSTALL))
+    if vim.tbl_count(M.by_root) == 1 then
+      vim.schedule_wrap(report.problem)(server.failure)
+    end
+  end
+  return server
+end
+
+---Shares a buffer, unsaved text and all, with its workspace's server.
+---@param buf integer
+function M.attach(buf)
+  local root = vim.api.nvim_buf_is_loaded(buf) and workspace.of_buffer(buf)
+  if
+    root and vim.api.nvim_buf_get_offset(buf, vim.api.nvim_buf_line_count(buf)) < LARGEST_BUFFER
+  then
+    local server = started(root)
+    if not server.failure then
+      vim.lsp.buf_attach_client(buf, server.client.id)
+    end
+  end
+end
+
+function M.attach_all()
+  for _, info in ipairs(vim.fn.getbufinfo({ buflisted = 1 })) do
+    M.attach(info.bufnr)
+  end
+end
+
+---@param buf integer
+function M.detach(buf)
+  for _, client in ipairs(vim.lsp.get_clients({ name = "ctxmode", bufnr = buf })) do
+    vim.lsp.buf_detach_client(buf, client.id)
+  end
+end
+
+function M.restart()
+  local old = M.by_root
+  M.by_root = {}
+  for _, server in pairs(old) do
+    fail(server, "The server was restarted. Ask again.")
+    if server.client then
+      server.client:stop(true) -- it may be stuck, and all that it stores is written atomically
+    end
+  end
+  M.attach_all()
+end
+
+---@param root string?
+---@param method string
+---@param params table
+---@param callback ctxmode.Callback
+function M.request(root, method, params, callback)
+  if not root then
+    local message = "This is in no workspace. Open a project's file, or `:cd` to a project."
+    return vim.schedule_wrap(callback)({ message = message })
+  end
+  local server = started(root)
+  if server.failure then
+    return vim.schedule_wrap(callback)({ message = server.failure })
+  end
+  local function answer(err, result)
+    if server.unanswered[answer] then
+      server.unanswered[answer] = nil
+      callback(err, without_nulls(result))
+    end
+  end
+  local function send()
+    -- With no buffer named, Neovim first sends the pending edits of every buffer.
+    ---@diagnostic disable-next-line: param-type-mismatch
+    server.client:request(method, next(params) and params or vim.empty_dict(), answer)
+  end
+  server.unanswered[answer] = true
+  if server.is_ready then
+    send()
+  else
+    table.insert(server.unsent, send)
+  end
+end
+
+---Waits for an asynchronous call. CTRL-C ends the wait.
+---@param call fun(callback: ctxmode.Callback)
+---@param milliseconds? integer
+---@return ctxmode.Error? err
+---@return any result
+function M.wait_for(call, milliseconds)
+  local outcome = { { message = "The server did not answer in time." } }
+  local is_done = false
+  call(function(...)
+    outcome, is_done = { ... }, true
+  end)
+  vim.wait(milliseconds or 15000, function()
+    return is_done
+  end, 5)
+  return outcome[1], outcome[2]
+end
+
+---@param root string?
+---@param method string
+---@param params table
+---@param milliseconds? integer
+---@return ctxmode.Error? err
+---@return any result
+function M.request_sync(root, method, params, milliseconds)
+  return M.wait_for(function(callback)
+    M.request(root, method, params, callback)
+  end, milliseconds)
+end
+
+return M

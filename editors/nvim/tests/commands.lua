@@ -1,0 +1,68 @@
+-- What the user sees.
+local ctxmode = require("ctxmode")
+local user = require("user")
+local equal, has, lacks = user.equal, user.has, user.lacks
+
+local M = {}
+
+function M.the_window_lists_previews_and_jumps()
+  user.begin("shop/tax.py", 12)
+  user.press("A  # fresh<Esc>")
+  user.edit("shop/cart.py", 31)
+  vim.cmd("Ctxmode pin Money is Decimal | never %{float}")
+  vim.cmd("Ctxmode")
+  equal(vim.api.nvim_win_get_config(0).relative, "editor")
+  assert(vim.fn.getline(4):find("^ cursor +shop/cart.py:%d+ +Cart.total"), user.screen())
+  assert(vim.fn.getline(5):find("^ changed +shop/tax.py:8 +rate_for +now +%d+"), user.screen())
+  equal(vim.trim(vim.fn.getline(1)), "Pinned  Money is Decimal | never %{float}")
+  user.press("<Tab>")
+  equal(user.screen(), vim.trim(user.assemble().text))
+  user.press("<Tab>j<CR>")
+  equal({ vim.fn.expand("%:t"), vim.fn.line("."), #vim.api.nvim_list_wins() }, { "tax.py", 8, 1 })
+
+  user.will_pick("Money")
+  vim.cmd("Ctxmode unpin")
+  lacks(user.assemble().text, "Money is")
+  ctxmode.setup({ budget = 120 })
+  vim.cmd("Ctxmode question delete_user")
+  has(user.screen(), "no room in the budget")
+end
+
+function M.items_go_to_the_quickfix_list()
+  user.begin("shop/tax.py", 12)
+  user.press("ccreturn RATES.get(country)<Esc>:write<CR>")
+  user.begin("shop/cart.py", 31)
+  vim.cmd("Ctxmode quickfix")
+  vim.cmd("cc 2")
+  equal({ vim.fn.expand("%:t"), vim.fn.line(".") }, { "tax.py", 8 })
+end
+
+function M.the_statusline_shows_a_folder_as_text()
+  vim.fn.mkdir("%{1+1} a")
+  vim.fn.writefile({ "x = 1" }, "%{1+1} a/x.py")
+  user.begin("%{1+1} a/x.py")
+  local tokens = user.cached().tokens
+  equal(ctxmode.statusline(), ("ctx auto %d/4k"):format(tokens))
+  vim.cmd("Ctxmode folder")
+  has(vim.api.nvim_eval_statusline(ctxmode.statusline(), {}).str, "{1+1} a/")
+  has(user.assemble().text, "x = 1")
+end
+
+function M.completion_health_and_help_are_there()
+  user.begin("shop/cart.py")
+  equal(vim.fn.getcompletion("Ctxmode p", "cmdline"), { "pin", "preview" })
+  equal(vim.fn.getcompletion("Ctxmode mode r", "cmdline"), { "reset" })
+  equal(vim.fn.getcompletion("Ctxmode scope ", "cmdline"), { "backend" })
+  equal(#vim.fn.getcompletion("Ctxmode folder w", "cmdline"), 1)
+  has(select(2, pcall(ctxmode.setup, { budgit = 1 })) --[[@as string]], "budget")
+
+  vim.cmd("checkhealth ctxmode")
+  has(user.screen(), "The index is ready: 8 files")
+  lacks(user.screen(), "ERROR")
+  for _, action in ipairs(vim.fn.getcompletion("Ctxmode ", "cmdline")) do
+    vim.cmd.help(":Ctxmode-" .. action)
+    has(vim.fn.getline("."), "*:Ctxmode-" .. action .. "*")
+  end
+end
+
+return M
