@@ -36,7 +36,7 @@ def shown(editor):
 
 
 def test_nothing_is_advertised_that_competes_with_a_real_language_server(editor):
-    assert {name for name in editor.capabilities if name.endswith("Provider")} <= GENERIC
+    assert {name for name in editor.capabilities if name.endswith("Provider")} == GENERIC
     assert actions(editor, (31, 8), (31, 8), triggerKind=1)
     assert actions(editor, (31, 8), (31, 8), only=["source"])
     assert not actions(editor, (31, 8), (31, 8), triggerKind=2)
@@ -66,3 +66,28 @@ def test_a_code_action_shows_the_context_in_a_file_that_ends_with_the_server(edi
         editor.request("workspace/executeCommand", {"command": "other"})
     editor.quit()
     assert not file.parent.exists()
+
+
+def test_workspace_symbols_are_found_by_name_beginning_word_and_owner(shop, editor):
+    def find(query):
+        return editor.request("workspace/symbol", {"query": query})
+
+    def names(query):
+        return [symbol["name"] for symbol in find(query)]
+
+    shop.commit({".gitignore": "hidden.py\n", "hidden.py": "def delete_hidden(): ...\n"})
+    editor.wait()
+    assert names("dele") == names("delete_us") == names("DeleteUser") == ["delete_user"]
+    assert {"create_user", "delete_user"} <= set(names("user"))
+    assert names("Cart")[0] == "Cart"
+    assert names("Cart.tot") == ["total", "subtotal"]
+    assert find("Cart.tot")[0]["containerName"] == "Cart"
+    assert names("zebra") == names("") == names("(") == []
+
+    editor.open("new.ts", "/* 😀 */ function größe() {}\n")
+    (found,) = find("grö")
+    assert found["location"] == {
+        "uri": shop.uri("new.ts"),
+        "range": editor.selecting("new.ts", (0, 18), (0, 23))["selection"],
+    }
+    assert find("") == [found]

@@ -24,6 +24,7 @@ from ctxmode.engine.folders import Folders
 from ctxmode.engine.observe import Observation
 from ctxmode.engine.positions import Encoding, point_at
 from ctxmode.engine.settings import read_settings
+from ctxmode.engine.symbol_search import Definition, find_symbols
 from ctxmode.engine.trace import Trace
 from ctxmode_index.changes.draft import Point
 from ctxmode_index.search.snapshot import Place
@@ -160,6 +161,10 @@ class Engine:
         caller = request.session_id or "", self._folders.roots()
         self.trace.add_request(caller, request, answer, time.perf_counter() - began, is_cached)
         return answer, places
+
+    def symbols(self, query: str) -> list[Definition]:
+        observation = Observation(self._folders, self._buffers.values(), self.encoding)
+        return find_symbols(observation.world(Request("full")), query)
 
     def status(self) -> Status:
         live = self._folders.indexes().values()

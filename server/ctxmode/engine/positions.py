@@ -7,6 +7,7 @@ from ctxmode.context.request import Position
 from ctxmode_index.changes.draft import Point
 
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 
 def point_at(lines: Sequence[str], position: Position, encoding: Encoding) -> Point:
@@ -17,6 +18,11 @@ def point_at(lines: Sequence[str], position: Position, encoding: Encoding) -> Po
         return row, len(line)
     if encoding == "utf-32" or line.isascii():
         return row, min(position.character, len(line))
-    codec, unit = ("utf-8", 1) if encoding == "utf-8" else ("utf-16-le", 2)
+    codec, unit = _CODECS[encoding]
     before = line.encode(codec)[: position.character * unit]
     return row, len(before.decode(codec, errors="ignore"))
+
+
+def width_of(text: str, encoding: Encoding) -> int:
+    codec, unit = _CODECS[encoding]
+    return len(text.encode(codec)) // unit

@@ -92,5 +92,9 @@ class Execution(_Message, frozen=True):
     ) = None
 
 
+class SymbolQuery(_Message, frozen=True):
+    query: Annotated[str, mend("a name of up to 500 characters", max_length=500)] = ""
+
+
 class StatusRequest(Params, frozen=True):
     wait: Annotated[bool, mend("true or false")] = False

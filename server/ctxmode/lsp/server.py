@@ -19,6 +19,7 @@ from ctxmode.engine.engine import Engine
 from ctxmode.engine.positions import Encoding
 from ctxmode.lsp import asking, messages, showing
 from ctxmode.lsp.progress import IndexingProgress
+from ctxmode.lsp.symbols import workspace_symbols
 from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering
 from ctxmode.validation import Params, UsageError, parse, validate
 
@@ -29,6 +30,7 @@ MOST_WAITING_REQUESTS = 64
 GENERIC_FEATURES = {
     "codeActionProvider": {"codeActionKinds": [showing.KIND]},
     "executeCommandProvider": {"commands": [showing.COMMAND]},
+    "workspaceSymbolProvider": True,
 }
 
 
@@ -53,6 +55,7 @@ class Server:
         self._route(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._did_change_folders)
         self._route(types.TEXT_DOCUMENT_CODE_ACTION, showing.code_actions)
         self._route(types.WORKSPACE_EXECUTE_COMMAND, self._viewer.execute)
+        self._route(types.WORKSPACE_SYMBOL, partial(workspace_symbols, self._engine))
         self._route("context/assemble", lambda params: self._engine.assemble(parse_request(params)))
         self._route("context/status", self._status, may_wait=True)
         self._route("context/scopes", self._scopes)

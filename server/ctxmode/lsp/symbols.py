@@ -1,0 +1,50 @@
+"""`workspace/symbol`, from the index and the unsaved buffers."""
+
+import re
+
+from lsprotocol.types import SymbolKind
+
+from ctxmode.context.request import Position, Range
+from ctxmode.engine.engine import Engine
+from ctxmode.engine.positions import Encoding, width_of
+from ctxmode.engine.symbol_search import Definition
+from ctxmode.lsp import messages
+from ctxmode.validation import validate
+from ctxmode_index.syntax.outline import Kind
+
+KINDS: dict[Kind, SymbolKind] = {
+    "function": SymbolKind.Function,
+    "method": SymbolKind.Method,
+    "macro": SymbolKind.Function,
+    "class": SymbolKind.Class,
+    "interface": SymbolKind.Interface,
+    "struct": SymbolKind.Struct,
+    "enum": SymbolKind.Enum,
+    "trait": SymbolKind.Interface,
+    "impl": SymbolKind.Object,
+    "module": SymbolKind.Module,
+    "type": SymbolKind.TypeParameter,
+    "variable": SymbolKind.Variable,
+    "field": SymbolKind.Field,
+    "heading": SymbolKind.String,
+}
+
+
+def workspace_symbols(engine: Engine, params: object) -> list[object]:
+    query = validate(params, messages.SymbolQuery).query
+    return [_information(found, engine.encoding) for found in engine.symbols(query)]
+
+
+def _information(found: Definition, encoding: Encoding) -> object:
+    symbol = found.symbol
+    named = re.search(rf"(?<!\w){re.escape(symbol.name)}(?!\w)", found.line)
+    start, end = (
+        Position(symbol.head, width_of(found.line[:column], encoding))
+        for column in (named.span() if named else (0, 0))
+    )
+    return {
+        "name": symbol.name,
+        "kind": KINDS[symbol.kind],
+        "containerName": symbol.qualified_name.removesuffix(symbol.name).removesuffix("."),
+        "location": {"uri": found.uri, "range": Range(start, end)},
+    }

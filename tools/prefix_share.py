@@ -1,0 +1,109 @@
+"""How much of a completion prompt a model's cache can keep when the cursor moves down a line.
+
+    python tools/prefix_share.py REPOSITORY [--cursors 48] [--format fim-qwen] [--budget 4000]
+
+Each cursor is at the start of a line of code in a function, chosen with a fixed seed. The file is
+open, and nothing is typed. Shares are of the second prompt's tokens.
+"""
+
+import argparse
+import random
+import subprocess
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
+from statistics import mean, median
+from typing import get_args
+
+from ctxmode.cli.session import indexed_engine
+from ctxmode.context.answer import Answer
+from ctxmode.context.request import CompletionFormat, parse_request
+from ctxmode.context.tokens import tokenizer_named
+from ctxmode.engine.engine import Engine
+from ctxmode_index.syntax.parse import outline_of
+from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
+
+SEED = 5
+SHORTEST_FUNCTION = 8  # lines
+MODES = {
+    "working set": {"mode": "scoped", "scope": {"workingSet": True}},
+    "with definitions": {"mode": "scoped", "scope": {"workingSet": True, "definitions": True}},
+    "full": {"mode": "full"},
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("repository", type=Path)
+    parser.add_argument("--cursors", type=int, default=48)
+    parser.add_argument("--format", choices=get_args(CompletionFormat), default="fim-qwen")
+    parser.add_argument("--budget", type=int, default=4000)
+    options = parser.parse_args()
+    root = options.repository.resolve()
+    cursors = [each for _, each in zip(range(options.cursors), cursors_in(root), strict=False)]
+    if not cursors:
+        parser.error(f"{root} has no function of {SHORTEST_FUNCTION} lines")
+    common = {"format": options.format, "budget": {"tokens": options.budget}}
+    print(f"{len(cursors)} cursors, {options.format}, a budget of {options.budget:,} tokens\n")
+    print("| Mode | Tokens | Prefix kept: mean | median | In items that both prompts have |")
+    print("|---|---|---|---|---|")
+    with indexed_engine(root, will_assemble=True) as engine:
+        for name, mode in MODES.items():
+            moves = [move(engine, *cursor, mode | common) for cursor in cursors]
+            kept = [prefix_share(*pair) for pair in moves]
+            print(
+                f"| {name} | {mean(after.tokens for _, after in moves):,.0f} | {mean(kept):.0%} "
+                f"| {median(kept):.0%} | {mean(item_share(*pair) for pair in moves):.0%} |"
+            )
+
+
+def cursors_in(root: Path) -> Iterator[tuple[Path, str, int]]:
+    """At most one in each file: the file, its text, and a row that has code below it too."""
+    listing = subprocess.run(["git", "ls-files", "-z"], cwd=root, capture_output=True, check=True)
+    paths, chance = listing.stdout.decode().split("\0")[:-1], random.Random(SEED)
+    for path in chance.sample(paths, len(paths)):
+        try:
+            text, language = admit_bytes(path, read_file(root, path))
+        except (ExcludedError, FileNotFoundError):
+            continue
+        lines = text.split("\n")
+        rows = [
+            row
+            for symbol in outline_of(text, language).symbols
+            if symbol.is_function and symbol.stop - symbol.body >= SHORTEST_FUNCTION
+            for row in range(symbol.body, symbol.stop - 1)
+            if lines[row].strip() and lines[row + 1].strip()
+        ]
+        if rows:
+            yield root / path, text, chance.choice(rows)
+
+
+def move(engine: Engine, file: Path, text: str, row: int, params: dict) -> tuple[Answer, Answer]:
+    def at(row: int) -> Answer:
+        line = text.split("\n")[row]
+        position = {"line": row, "character": len(line) - len(line.lstrip())}
+        cursor = {"textDocument": {"uri": file.as_uri()}, "position": position}
+        return engine.assemble(parse_request(params | cursor))
+
+    engine.open(file.as_uri(), text, "")
+    answers = at(row), at(row + 1)
+    engine.close(file.as_uri())
+    return answers
+
+
+def prefix_share(before: Answer, after: Answer) -> float:
+    pairs = zip(before.text, after.text, strict=False)
+    same = "".join(old for old, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    return tokenizer_named("o200k_base").count(same) / after.tokens
+
+
+def item_share(before: Answer, after: Answer) -> float:
+    """Of the context, without the cursor's own text: the most that a better order could keep."""
+    known = {item.text for item in before.items}
+    context = [item for item in after.items if item.source != "cursor"]
+    total = sum(item.tokens for item in context)
+    return sum(item.tokens for item in context if item.text in known) / total if total else 1
+
+
+if __name__ == "__main__":
+    main()
