@@ -10,7 +10,7 @@ import argparse
 import random
 import subprocess
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 from statistics import mean, median
 from typing import get_args
@@ -24,6 +24,7 @@ from ctxmode_index.syntax.parse import outline_of
 from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
 
 SEED = 5
+PARSE_SECONDS = 60
 SHORTEST_FUNCTION = 8  # lines
 MODES = {
     "working set": {"mode": "scoped", "scope": {"workingSet": True}},
@@ -40,7 +41,7 @@ def main() -> None:
     parser.add_argument("--budget", type=int, default=4000)
     options = parser.parse_args()
     root = options.repository.resolve()
-    cursors = [each for _, each in zip(range(options.cursors), cursors_in(root), strict=False)]
+    cursors = list(islice(cursors_in(root), options.cursors))
     if not cursors:
         parser.error(f"{root} has no function of {SHORTEST_FUNCTION} lines")
     common = {"format": options.format, "budget": {"tokens": options.budget}}
@@ -69,7 +70,7 @@ def cursors_in(root: Path) -> Iterator[tuple[Path, str, int]]:
         lines = text.split("\n")
         rows = [
             row
-            for symbol in outline_of(text, language).symbols
+            for symbol in outline_of(text, language, seconds=PARSE_SECONDS).symbols
             if symbol.is_function and symbol.stop - symbol.body >= SHORTEST_FUNCTION
             for row in range(symbol.body, symbol.stop - 1)
             if lines[row].strip() and lines[row + 1].strip()

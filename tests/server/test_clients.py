@@ -82,7 +82,7 @@ def test_workspace_symbols_are_found_by_name_beginning_word_and_owner(shop, edit
     assert names("Cart")[0] == "Cart"
     assert names("Cart.tot") == ["total", "subtotal"]
     assert find("Cart.tot")[0]["containerName"] == "Cart"
-    assert names("zebra") == names("") == names("(") == []
+    assert names("zebra") == names("delete_z") == names("") == names("(") == []
 
     editor.open("new.ts", "/* 😀 */ function größe() {}\n")
     (found,) = find("grö")

@@ -72,7 +72,7 @@ def _starts_of(*tokens: str) -> re.Pattern[str]:
 
 
 LAYOUTS: dict[Format, Layout] = {
-    "infill": Layout(_infill, _starts_of(_QWEN_TOKENS, _STARCODER2_TOKENS), density=0.87),
+    "infill": Layout(_infill, _starts_of(_QWEN_TOKENS, _STARCODER2_TOKENS), density=0.8),
     "fim-qwen": Layout(_qwen, _starts_of(_QWEN_TOKENS)),
     "fim-starcoder2": Layout(_starcoder2, _starts_of(_STARCODER2_TOKENS)),
 }

@@ -34,14 +34,14 @@ def find_symbols(world: World, query: str) -> list[Definition]:
     else:
         files = (file for file in map(snapshot.find, world.open_files) if file is not None)
         numbers = (number for file in files for number in snapshot.symbols.of(file))
-    wanted, words = _folded(name), set(parts(name))
+    wanted, pieces = _folded(name), _SEPARATOR.split(name.casefold())
 
     def matching() -> Iterator[Definition]:
         for number in numbers:
             file, index = snapshot.symbols.locate(number)
             document = snapshot.document(file)
             symbol = document.outline.symbols[index]
-            if wanted in _folded(symbol.name) or (words and words <= set(parts(symbol.name))):
+            if all(piece in _folded(symbol.name) for piece in pieces):
                 uri = world.uri_of(snapshot.place(file))
                 yield Definition(uri, symbol, document.lines[symbol.head])
 
