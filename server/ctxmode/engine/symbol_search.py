@@ -6,10 +6,10 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from ctxmode_index.search.tables import FileColumn, SymbolColumn, prefix_term
 
 from ctxmode.context.world import World
 from ctxmode_index.search.snapshot import Numbers, Snapshot
+from ctxmode_index.search.tables import FileColumn, SymbolColumn, prefix_term
 from ctxmode_index.syntax.outline import Symbol
 from ctxmode_index.syntax.terms import name_term, part_term, parts
 
