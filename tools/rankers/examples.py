@@ -1,5 +1,6 @@
 """Labels each ranker's candidates by what the commit went on to do."""
 
+import random
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -28,6 +29,7 @@ from ctxmode_index.syntax.terms import name_term
 ORDINARY_LABEL, VALUE_LABEL = 0.5, 0.2
 OTHER_EDIT_LABEL = 0.15  # tests, manuals and declarations that a commit also touched
 SHORT_QUESTION_WORDS = 5
+CHATTER_CHUNKS = 2
 
 
 class Example(NamedTuple):
@@ -75,13 +77,14 @@ def line_examples(moment: Moment) -> Iterator[Example]:
 
 
 def chunk_examples(moment: Moment) -> Iterator[Example]:
-    """The commit's message is asked whole, and again cut to a few words."""
+    """The commit's message is asked whole, cut to a few words, and buried as in a long report."""
     case = moment.case
     if not case.query:
         return
     view = View(moment.world, Boundary())
     snapshot = view.snapshot
-    for text in (case.query, " ".join(case.query.split()[:SHORT_QUESTION_WORDS])):
+    short = " ".join(case.query.split()[:SHORT_QUESTION_WORDS])
+    for text in (case.query, short, f"{case.query}\n\n{_chatter(view, random.Random(case.base))}"):
         chunks = Chunks(view, Question.of(text), snapshot.live_chunks, 1)
         if not chunks.count:
             continue
@@ -109,6 +112,18 @@ EXAMPLES: dict[str, Callable[[Moment], Iterator[Example]]] = {
 def _scene(moment: Moment) -> Scene:
     view = View(moment.world, Boundary())
     return Scene(view, moment.world.cursor, view.snapshot.live_chunks)
+
+
+def _chatter(view: View, rng: random.Random) -> str:
+    """Prose and code of the project that have nothing to do with the question."""
+    snapshot = view.snapshot
+    chunks = snapshot.in_order(snapshot.chunks, np.flatnonzero(snapshot.live_chunks))
+    lines = []
+    for file, place in map(snapshot.chunks.locate, rng.choices(chunks, k=CHATTER_CHUNKS)):
+        document = snapshot.document(file)
+        chunk = document.outline.chunks[place]
+        lines += document.lines[chunk.start : chunk.stop]
+    return "\n".join(lines)
 
 
 @cache

@@ -20,13 +20,12 @@ class Recipe(NamedTuple):
     epochs: int
     kept_negatives: float  # the others are dropped, and these weigh more to make up for them
     decay: float
-    dropout: float = 0
 
 
 RECIPES = {
     "symbols": Recipe((96, 32), epochs=10, kept_negatives=0.15, decay=0.05),
     "lines": Recipe((64, 24), epochs=12, kept_negatives=0.15, decay=0.02),
-    "chunks": Recipe((48, 16), epochs=10, kept_negatives=0.3, decay=0.3),
+    "chunks": Recipe((48, 16), epochs=8, kept_negatives=0.25, decay=0.3),
 }
 BATCH = 2048
 LEARNING_RATE = 4e-3
@@ -83,9 +82,7 @@ def fit(parts: Sequence[Data], recipe: Recipe, without: str) -> dict[str, np.nda
     first, second = recipe.widths
     layers = [nn.Linear(len(means), first), nn.Linear(first, second), nn.Linear(second, 1)]
     nn.init.constant_(layers[-1].bias, -6)
-    model = nn.Sequential(
-        layers[0], nn.ReLU(), nn.Dropout(recipe.dropout), layers[1], nn.ReLU(), layers[2]
-    )
+    model = nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
     groups = [
         {"params": [layer.weight for layer in layers], "weight_decay": recipe.decay},
         {"params": [layer.bias for layer in layers], "weight_decay": 0},

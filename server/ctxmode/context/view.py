@@ -97,7 +97,7 @@ class View:
         # Counted from the newest of these files' commits, as the clock must not move a ranking.
         freshness = 1 / (1 + (flat.max(initial=0) - flat) / LATELY_MILLISECONDS) ** 2
         lately = np.bincount(np.arange(len(files)).repeat(counts), freshness, len(files))
-        return np.log1p(np.column_stack([counts, lately]))
+        return np.asarray(np.log1p(np.column_stack([counts, lately])))
 
     def _history_of(self, place: Place) -> History | None:
         log = self._changes.get(place.folder)

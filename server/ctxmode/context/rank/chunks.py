@@ -15,6 +15,7 @@ from ctxmode_index.syntax.outline import FUNCTION_KINDS
 from ctxmode_index.syntax.terms import TermCounts, count_terms, name_term, words
 
 MOST_TERMS = 300
+MOST_REPEATS = 4
 BY_WORDS, BY_TITLE, BY_MEANING, BY_NAME = 200, 40, 50, 60  # candidates from each search
 BEST_FILES, MOST_PER_FILE = 8, 120
 LEADERS = 12  # the best matches, whose callers and callees gain from them
@@ -40,6 +41,7 @@ class Question(NamedTuple):
         title = text.strip().partition("\n")[0]
         found = count_terms([text, title], is_code=False)
         terms, counts = found.terms[found.texts == 0], found.counts[found.texts == 0]
+        counts = counts.clip(max=MOST_REPEATS)  # or a pasted log would drown the question
         in_title = np.isin(terms, found.terms[found.texts == 1]).astype(float)
         weights = 1 + np.log(counts, dtype=float) / 2 + in_title / 2
         kept = np.sort(np.argsort(-weights - (terms & 1), kind="stable")[:MOST_TERMS])

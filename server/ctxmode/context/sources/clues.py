@@ -18,8 +18,8 @@ from ctxmode_index.search.tables import KINDS, ChunkColumn, FileColumn, SymbolCo
 from ctxmode_index.syntax.terms import name_term
 
 MOST_REFERENCES = 40
-FRAME_WORTH, SYMBOL_WORTH, MESSAGE_WORTH, FILE_WORTH = 1.5, 3.0, 2.0, 2.0
-LINES_AROUND = 4
+FRAME_WORTH, SYMBOL_WORTH, MESSAGE_WORTH, FILE_WORTH = 1.0, 3.0, 2.0, 2.0
+LINES_AROUND = 3
 SHORT_QUESTION = 4  # words; a longer one that names a file is not simply asking for it
 MOST_DEFINITIONS, MOST_CHUNKS_EACH = 6, 30
 SEARCHED_FOR_MESSAGES = 30  # chunks
@@ -55,7 +55,7 @@ def _referenced(view: View, question: str) -> Iterator[_Clue]:
     for rank, (reference, file) in enumerate(islice(found, MOST_REFERENCES)):
         document = view.snapshot.document(file)
         if reference.line is not None:
-            row, worth = _row_of(document, reference), FRAME_WORTH / (1 + rank / 3)
+            row, worth = _row_of(document, reference), FRAME_WORTH / (1 + rank / 2)
             symbol = document.symbol_at(row)
             bounds = range(symbol.start, symbol.stop) if symbol else range(len(document.lines))
             near = range(
@@ -67,7 +67,7 @@ def _referenced(view: View, question: str) -> Iterator[_Clue]:
                 yield _Clue(
                     file,
                     range(chunk.start, chunk.stop),
-                    worth / 6,
+                    worth / 4,
                     "a line that the query points at",
                 )
         elif len(question.split()) <= SHORT_QUESTION:

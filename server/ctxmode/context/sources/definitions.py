@@ -30,7 +30,7 @@ NAMESAKE_SHARE = 0.4  # of the likeliest one's chance, under which a namesake is
 CALL_GUARANTEE = 150
 OUTER_CALL_WORTH, MENTIONED_WORTH = 0.5, 0.7
 MOST_MENTIONS, MOST_OVERLOADS = 12, 4
-FIRST_LINE_SHARE, DOC_GAIN, DETAIL_GAIN = 0.8, 1.04, 1.1
+FIRST_LINE_SHARE, DOC_GAIN, DETAIL_GAIN = 0.8, 1.04, 1.07
 LONGEST_DETAIL = 16  # lines of a function's body, or of a type's fields
 
 _CODE = re.compile(r"""[`'"‘]([\w.:]+)|\b(\w+(?:[_.]|::)[\w.:]+|\w+(?=\()|\w*[a-z][A-Z]\w*)""")

@@ -14,6 +14,8 @@ from ctxmode_index.search.tables import ChunkColumn
 
 TOTAL_WORTH = 3.0  # shared among a question's chunks
 FUSION_SHARE = 0.03  # of that goes by the searches' own ranks, which hold for any kind of question
+# The ranker learned where commits edit. A question may only ask where something is.
+FUSION_FLOOR, FUSION_POWER = 0.1, 0.5
 OPEN_BONUS = 1.5
 LEAST_SHARE_OF_BEST = 0.003
 SIGNATURE_SHARE = 0.02
@@ -32,6 +34,7 @@ def answers(
     # What matches nothing itself is offered only as the rest of a function that does.
     odds = np.exp(logits - logits.max()) * chunks.with_their_symbols(is_match)
     odds *= np.where(np.isin(chunks.files, view.open_files), OPEN_BONUS, 1)
+    odds *= (chunks.fused + FUSION_FLOOR) ** FUSION_POWER
     fused = chunks.fused**2
     worths = TOTAL_WORTH * (
         (1 - FUSION_SHARE) * odds / odds.sum() + FUSION_SHARE * fused / fused.sum()
