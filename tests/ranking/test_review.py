@@ -57,10 +57,7 @@ def test_before_after_callers_tests_and_new_definitions(project):
     with running(project) as assemble:
         answer = assemble(review={})
     before, after = items(answer, "changed")
-    assert (
-        "## pricing.py:1-3 discount (before)\n```python\ndef discount(price, percent):"
-        in answer["text"]
-    )
+    assert "## pricing.py:1-3 (before)\n```python\ndef discount(price, percent):" in answer["text"]
     assert (before["side"], "side" in after) == ("old", False)
     assert after["text"].startswith("def discount(price, rate):")
     assert {item["symbol"] for item in items(answer, "usage")} == {

@@ -62,9 +62,7 @@ def test_items_shrink_before_they_are_dropped_and_the_dropped_are_listed(repo, s
 def test_a_fence_in_the_source_stays_inside_its_block(repo, start):
     repo.commit({"page.py": HOSTILE})
     text = start(repo.root).assemble(query="render page")["text"]
-    assert (
-        re.fullmatch(r"## page.py:1-5 render\n`````python\n(.*)`````\n", text, re.S)[1] == HOSTILE
-    )
+    assert re.fullmatch(r"## page.py:1-5\n`````python\n(.*)`````\n", text, re.S)[1] == HOSTILE
 
 
 def test_a_closing_tag_in_the_source_stays_inside_its_element(repo, start):

@@ -1,6 +1,7 @@
 """Turns candidates into the final text and its items, within the budget to the token."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, get_args
 
 from ctxmode.context.answer import Item, Omission, Weighing, iso_time
@@ -72,7 +73,7 @@ class Composer:
         return self._tokenizer.count_line(self._layout.block(block))
 
     def _entry(self, placement: Placement) -> _Entry:
-        candidates = sorted(placement.candidates, key=lambda c: (c.source != "cursor", -c.score))
+        candidates = sorted(placement.candidates, key=partial(_standing, placement))
         source = min((candidate.source for candidate in candidates), key=_PRECEDENCE.index)
         best, rows = candidates[0], sorted(placement.rows)
         lines, focus = best.document.lines, best.focus
@@ -93,8 +94,10 @@ class Composer:
         path, language = self._world.label_of(self._place(candidate)), candidate.document.language
         if candidate.focus is None:  # a sketch names what it holds, and a range would say little
             return Block(path, None, None, note, language.name, text)
-        symbol = candidate.symbol.qualified_name if candidate.symbol else None
-        return Block(path, rows, symbol, note, language.name, text)
+        symbol = candidate.symbol
+        # A plain name can be read off the signature. Its owner's cannot.
+        name = symbol.qualified_name if symbol and symbol.qualified_name != symbol.name else None
+        return Block(path, rows, name, note, language.name, text)
 
     def _change(self, candidate: Candidate, rows: Iterable[int]) -> Change | None:
         if not self._view:
@@ -142,6 +145,12 @@ class Composer:
             return self._view.snapshot.place(candidate.file)
         assert self._world.cursor
         return self._world.cursor.place
+
+
+def _standing(placement: Placement, candidate: Candidate) -> tuple[bool, bool, float]:
+    """Which candidate speaks for an item: not one whose lines have gone to another."""
+    is_shown = not placement.rows.isdisjoint(candidate.forms[0].rows[-1:])
+    return candidate.source != "cursor", placement.is_sketch and not is_shown, -candidate.score
 
 
 def _omissions(left_out: list[Candidate], items: list[Item]) -> list[Omission]:

@@ -63,6 +63,7 @@ def pack(
         if bid.candidate.guarantee:
             packer.grant(bid)
     packer.auction(bids)
+    packer.reunite()
     return Packed(
         [placement for placement in packer.placements.values() if placement.rows],
         bids,
@@ -102,6 +103,15 @@ class _Packer:
                 del bid.forms[form:]
             if bid.forms:
                 heappush(offers, self._offer(bid, number))
+
+    def reunite(self) -> None:
+        """A sketch's lines go to the item that is about them, so that no function is in two."""
+        for (file, focus), placement in self.placements.items():
+            sketch = self.placements.get((file, None))
+            if focus and sketch and placement.rows:
+                self._move(
+                    {row for row in sketch.rows if row in focus}, placement, self._holders[file]
+                )
 
     def is_unseen(self, candidate: Candidate) -> bool:
         held = self._holders[candidate.file]

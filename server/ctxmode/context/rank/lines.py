@@ -50,6 +50,7 @@ class Lines:
         self.chunks = np.concatenate([self.rows[:0], *chunks])
         self._code = list(map(str.lstrip, self.texts))
         self.lengths = np.fromiter(map(len, self._code), float, self.count)
+        self.indents = np.fromiter(map(len, self.texts), float, self.count) - self.lengths
         # A run is lines that follow each other, with a blank or two between them at most.
         is_break = (np.diff(self.rows, prepend=-9) > 3) | (np.diff(self.files, prepend=-1) != 0)
         self.runs: Numbers = is_break.cumsum()
@@ -150,8 +151,7 @@ class Lines:
         }
 
     def _shape(self) -> Signals:
-        code, lengths = self._code, self.lengths
-        indents = np.fromiter(map(len, self.texts), float, self.count) - lengths
+        code, lengths, indents = self._code, self.lengths, self.indents
         start = self._scene.typed.lstrip()[:4]
         own_indent = len(self._scene.typed) - len(self._scene.typed.lstrip())
         return {

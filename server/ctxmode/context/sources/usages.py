@@ -25,6 +25,7 @@ USAGE_CHANCE = 0.03  # a passage that holds a name this likely is a usage of it
 SHORTEST, LONGEST = 3, 9  # lines of code
 EXTENSION_SHARE = 0.6  # of a passage's worth per character, which one more line must offer
 CHARACTERS_PER_LINE, CHARACTERS_PER_PASSAGE = 16, 40  # beyond their text, as a cost
+RAGGED_START_COST = 1.5
 CHUNK_GAIN = 1.2
 
 
@@ -113,6 +114,9 @@ def _windows(lines: Lines, worths: Floats, most: int) -> Iterator[tuple[slice, f
     ones = np.ones(SHORTEST)
     is_run = lines.runs[SHORTEST - 1 :] == lines.runs[: 1 - SHORTEST]
     window_costs = np.convolve(costs, ones, "valid") + CHARACTERS_PER_PASSAGE
+    # A passage reads badly if it opens with the end of something else.
+    is_tail = (np.diff(lines.indents) < 0) | (np.diff(lines.rows) > 1) | (lines.lengths[:-1] < 3)
+    window_costs *= np.where(is_tail[: len(is_run)], RAGGED_START_COST, 1)
     densities = np.convolve(worths, ones, "valid") * is_run / window_costs
     heap = [
         (-densities[at], at) for at in np.argsort(-densities, kind="stable")[: 8 * most].tolist()
