@@ -8,6 +8,7 @@ open, and nothing is typed. Shares are of the second prompt's tokens.
 
 import argparse
 import random
+import re
 import subprocess
 from collections.abc import Iterator
 from itertools import islice, takewhile
@@ -24,6 +25,7 @@ from ctxmode_index.syntax.parse import outline_of
 from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
 
 SEED = 5
+PREFIX_MARK = re.compile(r'(<\|?fim_prefix\|?>|,"input_prefix":)')
 PARSE_SECONDS = 60
 SHORTEST_FUNCTION = 8  # lines
 MODES = {
@@ -46,15 +48,17 @@ def main() -> None:
         parser.error(f"{root} has no function of {SHORTEST_FUNCTION} lines")
     common = {"format": options.format, "budget": {"tokens": options.budget}}
     print(f"{len(cursors)} cursors, {options.format}, a budget of {options.budget:,} tokens\n")
-    print("| Mode | Tokens | Prefix kept: mean | median | In items that both prompts have |")
-    print("|---|---|---|---|---|")
+    print("| Mode | Tokens | Kept, mean | Kept, median | Same items | Kept if held, mean |")
+    print("|---|---|---|---|---|---|")
     with indexed_engine(root, will_assemble=True) as engine:
         for name, mode in MODES.items():
             moves = [move(engine, *cursor, mode | common) for cursor in cursors]
-            kept = [prefix_share(*pair) for pair in moves]
+            kept = [prefix_share(before.text, after.text) for before, after in moves]
+            held = [prefix_share(before.text, holding(before, after)) for before, after in moves]
             print(
                 f"| {name} | {mean(after.tokens for _, after in moves):,.0f} | {mean(kept):.0%} "
-                f"| {median(kept):.0%} | {mean(item_share(*pair) for pair in moves):.0%} |"
+                f"| {median(kept):.0%} | {mean(item_share(*pair) for pair in moves):.0%} "
+                f"| {mean(held):.0%} |"
             )
 
 
@@ -92,10 +96,17 @@ def move(engine: Engine, file: Path, text: str, row: int, params: dict) -> tuple
     return answers
 
 
-def prefix_share(before: Answer, after: Answer) -> float:
-    pairs = zip(before.text, after.text, strict=False)
+def prefix_share(before: str, after: str) -> float:
+    pairs = zip(before, after, strict=False)
     same = "".join(old for old, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-    return tokenizer_named("o200k_base").count(same) / after.tokens
+    count = tokenizer_named("o200k_base").count
+    return count(same) / count(after)
+
+
+def holding(before: Answer, after: Answer) -> str:
+    """The prompt of a client that keeps the earlier context, and renews only the cursor's text."""
+    old, new = (PREFIX_MARK.split(answer.text, maxsplit=1) for answer in (before, after))
+    return "".join([old[0], *new[1:]])
 
 
 def item_share(before: Answer, after: Answer) -> float:
