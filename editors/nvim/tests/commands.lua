@@ -28,21 +28,44 @@ function M.the_window_lists_previews_and_jumps()
   has(user.screen(), "no room in the budget")
 end
 
-function M.items_go_to_the_quickfix_list()
+function M.items_go_to_the_quickfix_list_but_an_old_side_has_no_place()
   user.begin("shop/tax.py", 12)
   user.press("ccreturn RATES.get(country)<Esc>:write<CR>")
   user.begin("shop/cart.py", 31)
   vim.cmd("Ctxmode quickfix")
   vim.cmd("cc 2")
   equal({ vim.fn.expand("%:t"), vim.fn.line(".") }, { "tax.py", 8 })
+
+  vim.cmd("Ctxmode changes")
+  assert(vim.fn.search("^ old side") > 0, user.screen())
+  user.press("<CR>")
+  user.was_told("in no file")
+  user.press("Q")
+  equal(#vim.tbl_filter(function(entry)
+    return entry.valid == 0
+  end, vim.fn.getqflist()), 1)
 end
 
-function M.the_statusline_shows_a_folder_as_text()
+function M.the_statusline_shows_indexing_and_a_folder_as_text()
+  for number = 1, 300 do -- enough to be still at it when the handshake ends
+    vim.fn.writefile({ ("def f%d(): pass"):format(number) }, ("docs/m%d.py"):format(number))
+  end
+  local shown = ""
+  vim.api.nvim_create_autocmd("User", {
+    pattern = "CtxmodeServer",
+    callback = function()
+      shown = shown .. ctxmode.statusline() .. "\n"
+    end,
+  })
   vim.fn.mkdir("%{1+1} a")
   vim.fn.writefile({ "x = 1" }, "%{1+1} a/x.py")
   user.begin("%{1+1} a/x.py")
-  local tokens = user.cached().tokens
-  equal(ctxmode.statusline(), ("ctx auto %d/4k"):format(tokens))
+  has(shown, "indexing")
+  ctxmode.setup({ budget = 500 })
+  local expected = ("ctx auto %d/500"):format(user.cached().tokens)
+  user.eventually(function()
+    return ctxmode.statusline() == expected
+  end)
   vim.cmd("Ctxmode folder")
   has(vim.api.nvim_eval_statusline(ctxmode.statusline(), {}).str, "{1+1} a/")
   has(user.assemble().text, "x = 1")
