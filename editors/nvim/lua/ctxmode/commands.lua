@@ -4,6 +4,7 @@ local config = require("ctxmode.config")
 local editor = require("ctxmode.editor")
 local items = require("ctxmode.items")
 local pins = require("ctxmode.pins")
+local prefetch = require("ctxmode.prefetch")
 local preview = require("ctxmode.preview")
 local report = require("ctxmode.report")
 local request = require("ctxmode.request")
@@ -83,7 +84,8 @@ local ACTIONS = {
   unpin = pins.unpin,
   restart = function()
     server.restart()
-    require("ctxmode.prefetch").drop()
+    prefetch.drop()
+    report.info("Restarting.")
   end,
 }
 local NAMES = vim.fn.sort(vim.tbl_keys(ACTIONS))

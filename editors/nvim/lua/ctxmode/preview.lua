@@ -84,7 +84,7 @@ function M.open(shown, view)
   local is_text = view == "text" and answer.text ~= ""
   local lines = is_text and text_lines(answer) or listing.lines(shown)
   local buf = buffer_with(lines)
-  local keys = is_text and "Tab items" or "Enter jump · Tab text"
+  local keys = is_text and "Tab items" or "Enter jump · K why · Tab text"
   local win = vim.api.nvim_open_win(
     buf,
     true,
@@ -123,6 +123,10 @@ function M.open(shown, view)
     ["<Tab>"] = closing(M.open),
     y = closing(items.copy),
     Q = closing(items.to_quickfix),
+    K = function()
+      local item = lines[vim.fn.line(".")].item
+      return item and report.info(("%s: %s"):format(item.path or item.source, item.reason))
+    end,
     ["<CR>"] = function()
       local item = lines[vim.fn.line(".")].item
       if item and items.is_in_a_file(item) then
