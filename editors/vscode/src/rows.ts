@@ -1,0 +1,141 @@
+/** The Context view's content, as plain tree items. */
+
+import { posix } from "node:path";
+import * as vscode from "vscode";
+import type { Shown } from "./follower";
+import type { Answer, CodeItem, FactName, Facts, Recollection } from "./protocol";
+import { age, counted, dotted } from "./text";
+
+export interface Row extends vscode.TreeItem {
+  children?: Row[];
+  fact?: FactName;
+}
+
+const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+
+const ICONS: Record<string, [icon: string, colour?: string]> = {
+  cursor: ["target", "charts.blue"],
+  changed: ["edit", "charts.yellow"],
+  open: ["file"],
+  definition: ["symbol-method"],
+  usage: ["references", "charts.green"],
+  retrieved: ["search"],
+};
+
+const OMISSIONS: Record<string, string> = { budget: "no room in the budget" };
+
+export function rowsOf({ answer, facts }: Shown): Row[] {
+  const items = answer?.items ?? [];
+  const included = items.filter((item) => !isPin(item)).sort(newestFirst);
+  return [
+    group("Pinned", Expanded, facts ? pinRows(facts, items.filter(isPin)) : []),
+    // Folded and above the long list, where it would not be found.
+    group("Left out", Collapsed, answer?.omitted.map(omissionRow) ?? []),
+    group("Included", Expanded, included.map(itemRow)),
+  ].filter((row) => row.children?.length);
+}
+
+function group(label: string, state: vscode.TreeItemCollapsibleState, children: Row[]): Row {
+  const description = counted(children.length, "item");
+  return { id: label, label, description, collapsibleState: state, children };
+}
+
+function itemRow(item: CodeItem | Recollection): Row {
+  const [icon, colour] = ICONS[item.source] ?? ["comment"];
+  const when = item.changedAt && age(item.changedAt);
+  const tokens = counted(item.tokens, "token");
+  const iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
+  if (!("path" in item)) {
+    const description = dotted(item.source, when, tokens, item.reason);
+    return { label: oneLine(item.text), description, iconPath, tooltip: item.text };
+  }
+  const file = posix.basename(item.path);
+  const line = lineOf(item);
+  const isOld = item.side === "old";
+  const tooltip = new vscode.MarkdownString()
+    .appendText(`${dotted(`${item.path}:${line + 1}`, item.source, item.change, when, tokens)}\n`)
+    .appendText(item.reason)
+    .appendCodeblock(item.text, posix.extname(file).slice(1).replace(/\W/g, ""));
+  const command = isOld ? undefined : jumpTo(item.uri, line); // its lines, and maybe its file, are gone
+  // A side bar is too narrow for one line, so the place and the reason get a second.
+  const why = dotted(`${file}:${line + 1}`, item.reason);
+  return {
+    label: item.symbol ?? file,
+    description: dotted(isOld ? "old version" : item.source, when, tokens),
+    iconPath: isOld ? new vscode.ThemeIcon("history") : iconPath,
+    tooltip,
+    command,
+    collapsibleState: Expanded,
+    children: [{ label: "", description: why, tooltip, command }],
+  };
+}
+
+/** An item may begin with imports or a class's header, and only then skip to its symbol. */
+function lineOf({ range, source, symbol, text }: CodeItem): number {
+  const [first = "", ...later] = text.split(/\n\s*…(?=\n|$)/).filter(Boolean);
+  const last = later.at(-1);
+  const name = symbol?.split(".").at(-1);
+  const isNamedIn = (lines: string) => lines.split(/[^\p{L}\p{N}_]/u).some((w) => w && w === name);
+  const isInLast = last && !isNamedIn(first) && (isNamedIn(last) || source === "cursor");
+  return isInLast ? range.end.line - last.trimStart().split("\n").length : range.start.line;
+}
+
+function jumpTo(uri: string, line: number): vscode.Command {
+  const selection = new vscode.Range(line, 0, line, 0);
+  return {
+    title: "Go to Code",
+    command: "vscode.open",
+    arguments: [vscode.Uri.parse(uri), { selection }],
+  };
+}
+
+function omissionRow({ path, symbol, reason }: Answer["omitted"][number]): Row {
+  const why = OMISSIONS[reason] ?? reason;
+  const file = posix.basename(path);
+  return {
+    label: symbol ?? file,
+    description: dotted(symbol && file, why),
+    tooltip: dotted(path, symbol, why),
+    iconPath: new vscode.ThemeIcon("circle-slash", new vscode.ThemeColor("disabledForeground")),
+  };
+}
+
+function pinRows({ facts, rules }: Facts, sent: Recollection[]): Row[] {
+  const ruleRows = rules.map((rule) => {
+    const item = sent.find(({ text }) => text === rule);
+    return pinRow(rule, item, ".ctxmode.toml");
+  });
+  const factRows = facts
+    .filter(({ pinned }) => pinned)
+    .map(({ namespace, key, value }) => {
+      const item = sent.find((each) => each.namespace === namespace && each.key === key);
+      return { ...pinRow(value, item), contextValue: "pin", fact: { namespace, key } };
+    });
+  return [...ruleRows, ...factRows];
+}
+
+function pinRow(text: string, sent?: Recollection, origin?: string): Row {
+  return {
+    label: oneLine(text),
+    description: dotted(sent ? counted(sent.tokens, "token") : "not sent", origin),
+    tooltip: text,
+    iconPath: new vscode.ThemeIcon("pinned"),
+  };
+}
+
+function isPin(item: CodeItem | Recollection): boolean {
+  return "pinned" in item && item.pinned === true;
+}
+
+/** The cursor's code counts as the newest, as it does in the server's order. */
+function newestFirst(one: CodeItem | Recollection, other: CodeItem | Recollection): number {
+  return (
+    Number(other.source === "cursor") - Number(one.source === "cursor") ||
+    (other.changedAt ?? "").localeCompare(one.changedAt ?? "") ||
+    other.score - one.score
+  );
+}
+
+function oneLine(text: string): string {
+  return text.replace(/\s+/g, " ").trim();
+}

@@ -1,0 +1,129 @@
+/** Finds, starts and talks to `ctxmode serve`. */
+
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import * as vscode from "vscode";
+import { LanguageClient, State } from "vscode-languageclient/node";
+import which from "which";
+import type { Requests } from "./protocol";
+import { inert, messageOf } from "./text";
+
+export const SCHEMES = ["file", "untitled"];
+
+export type ServerState = "starting" | "running" | "missing" | "stopped";
+
+export class Server {
+  readonly log = vscode.window.createOutputChannel("ctxmode", { log: true });
+  state: ServerState = "starting";
+  private client?: LanguageClient;
+  private restarts = 0;
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** Fires when the server starts or stops, and as it indexes. */
+  readonly onDidChange = this.changed.event;
+
+  async restart(): Promise<void> {
+    const turn = ++this.restarts;
+    this.enter("starting");
+    await this.stop();
+    const program = configuredPath().replace(/^~(?=[/\\])/, homedir) || "ctxmode";
+    const found = await which(program, { nothrow: true });
+    if (turn !== this.restarts) return;
+    if (found) return this.start(resolve(found));
+    this.enter("missing");
+    void this.offerHelp();
+  }
+
+  async stop(): Promise<void> {
+    const client = this.client;
+    this.client = undefined;
+    if (client?.isRunning()) await this.dismiss(client);
+  }
+
+  async request<Method extends keyof Requests>(
+    method: Method,
+    params: Requests[Method][0],
+  ): Promise<Requests[Method][1]> {
+    while (this.state === "starting") await this.nextChange();
+    if (!this.client || this.state !== "running") {
+      const stopped = 'The ctxmode server has stopped. Run "ctxmode: Restart Server".';
+      throw new Error(this.state === "missing" ? howToInstall() : stopped);
+    }
+    return this.client.sendRequest(method, params ?? {});
+  }
+
+  private start(command: string): void {
+    this.log.info(`Starting ${command}`);
+    const client = this.clientFor(command);
+    this.client = client;
+    // The client starts a crashed server again by itself, a few times.
+    client.onDidChangeState(({ newState }) => {
+      if (client !== this.client) {
+        // A client cannot be stopped while it starts, and a hung start must not hold up a restart.
+        if (newState === State.Running) void client.start().then(() => this.dismiss(client));
+      } else if (newState === State.Running) {
+        void client.start().then(() => client === this.client && this.enter("running"));
+      } else {
+        this.enter(newState === State.Starting ? "starting" : "stopped");
+      }
+    });
+    client.start().catch((error) => this.log.error(messageOf(error)));
+  }
+
+  private dismiss(client: LanguageClient): Promise<void> {
+    return client.dispose().catch((error) => this.log.warn(messageOf(error)));
+  }
+
+  private nextChange(): Promise<void> {
+    return new Promise((done) => {
+      const listener = this.onDidChange(() => done(void listener.dispose()));
+    });
+  }
+
+  private clientFor(command: string): LanguageClient {
+    return new LanguageClient(
+      "ctxmode",
+      // Not the workspace, as Windows looks for programs such as git in the current folder.
+      { command, args: ["serve"], options: { cwd: homedir() } },
+      {
+        documentSelector: SCHEMES.map((scheme) => ({ scheme })),
+        initializationOptions: { genericFeatures: false },
+        outputChannel: this.log,
+        middleware: {
+          // Our status bar item shows indexing, so VS Code need not add a spinner of its own.
+          handleWorkDoneProgress: (token, progress, next) => {
+            if (progress.kind === "end") next(token, progress);
+            this.changed.fire();
+          },
+        },
+      },
+    );
+  }
+
+  private enter(state: ServerState): void {
+    this.state = state;
+    void vscode.commands.executeCommand("setContext", "ctxmode.server", state);
+    this.changed.fire();
+  }
+
+  private async offerHelp(): Promise<void> {
+    const advice = howToInstall();
+    this.log.warn(advice);
+    const answer = await vscode.window.showWarningMessage(inert(advice), "Try Again", "Set Path");
+    if (answer === "Try Again") await this.restart();
+    if (answer === "Set Path") {
+      await vscode.commands.executeCommand("workbench.action.openSettings", "ctxmode.serverPath");
+    }
+  }
+}
+
+function configuredPath(): string {
+  return vscode.workspace.getConfiguration("ctxmode").get("serverPath", "").trim();
+}
+
+function howToInstall(): string {
+  const path = configuredPath();
+  return path
+    ? `ctxmode.serverPath is "${path}", which is not a program. Correct it, or clear it to use PATH.`
+    : "The ctxmode server is not on your PATH. In a clone of its repository, run " +
+        '"uv tool install ." or "pipx install .", or set ctxmode.serverPath.';
+}

@@ -1,0 +1,36 @@
+/** Wording for the user interface, which must not take a workspace's text for its own markup. */
+
+const UNITS = [
+  ["y", 365 * 86_400],
+  ["mo", 30 * 86_400],
+  ["d", 86_400],
+  ["h", 3_600],
+  ["m", 60],
+] as const;
+
+/** Notifications make a link of `[label](command:…)`, and labels an icon of `$(name)`. */
+export function inert(text: string): string {
+  return text.replace(/([\]$])\(/g, "$1\u200b(");
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function age(time: string): string {
+  const seconds = (Date.now() - Date.parse(time)) / 1000;
+  const unit = UNITS.find(([, length]) => seconds >= length);
+  return unit ? `${Math.floor(seconds / unit[1])}${unit[0]} ago` : "now";
+}
+
+export function figure(number: number): string {
+  return number.toLocaleString("en");
+}
+
+export function counted(number: number, noun: string): string {
+  return `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export function dotted(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
+}

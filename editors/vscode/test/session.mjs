@@ -1,0 +1,177 @@
+// One sitting at the editor. tests/editors/test_vscode.py sets the stage, and runs this.
+import assert from "node:assert/strict";
+import { readFileSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { eventually, Workbench } from "./workbench.mjs";
+
+const stage = JSON.parse(process.argv[2]);
+const code = await Workbench.launch(stage.chromium, stage.url);
+const { page, keyboard } = code;
+
+const TYPED = 'note = "割引 😀"; net -= rebate';
+const RULE = "Round half up: 四捨五入";
+
+/** The parameters of each such message that has reached the server. */
+function sent(method) {
+  return readFileSync(stage.wire, "utf8")
+    .split(/Content-Length: \d+\r\n\r\n/)
+    .filter((message) => message.includes(`"method":"${method}"`))
+    .map((message) => JSON.parse(message).params);
+}
+
+const lastRequest = () => sent("context/assemble").at(-1);
+const lastTabs = () => lastRequest().tabs.map(({ uri }) => basename(uri));
+
+const steps = {
+  async "says how to install a missing server, then finds it on PATH with no file open"() {
+    const toast = page.locator(".notification-toast", { hasText: "uv tool install" });
+    await toast.waitFor();
+    await code.statusIs("missing");
+    await page.locator(".activitybar [aria-label='ctxmode']").first().click();
+    await code.sidebar.getByText("was not found").waitFor();
+    symlinkSync(stage.server, join(stage.bin, "ctxmode"));
+    await toast.getByRole("button", { name: "Try Again" }).click();
+    await code.statusIs(/Working set · \d+\/4,000\s*$/);
+    await code.row(/rate_for.*changed/).waitFor();
+    assert.deepEqual(sent("initialize")[0].initializationOptions, { genericFeatures: false });
+  },
+
+  async "sends the tabs in order of use"() {
+    await code.open("storage.py", 1);
+    await code.open("banner.ts", 1);
+    await code.open("storage.py", 2);
+    await code.open("cart.py", 31);
+    await eventually(() => assert.deepEqual(lastTabs(), ["cart.py", "storage.py", "banner.ts"]));
+  },
+
+  async "follows the cursor through unsaved, non-ASCII text, newest first"() {
+    await keyboard.press("End");
+    await keyboard.press("Enter");
+    await keyboard.insertText(TYPED);
+    await code.row(/Cart\.total.*cursor · now · \d+ tokens/).waitFor();
+    await code.row(/cart\.py:30 · around the cursor/).waitFor();
+    const rows = (await code.rows.allTextContents()).join("\n");
+    assert.match(rows, /Cart\.total[\s\S]*rate_for[\s\S]*banner\.ts/);
+    assert.ok((await code.copy()).includes(TYPED));
+    const { position, diagnostics, scope } = lastRequest();
+    assert.deepEqual(scope, { workingSet: true, definitions: true });
+    assert.deepEqual(position, { line: 31, character: 8 + TYPED.length });
+    assert.equal(diagnostics[0].message, '"rebate" is not defined');
+  },
+
+  async "gives exactly the selection in reset, to chat too"() {
+    await code.switchMode("Reset");
+    await code.sidebar.getByText("only the selection").waitFor();
+    await code.run("View: Focus Active Editor Group");
+    for (const _ of "rebate") await keyboard.press("Shift+ArrowLeft");
+    const text = await code.copy();
+    assert.match(text, /^## project\/shop\/cart\.py:32.*\n```python\nrebate\n```\n$/);
+    assert.equal(await code.callTool({ query: "remove an account" }), text);
+    await keyboard.press("End");
+    await code.switchMode("Automatic");
+  },
+
+  async "pins a rule, and previews what is copied"() {
+    await code.run("ctxmode: Pin a Rule");
+    await code.answer("Pin a Rule", RULE);
+    await code.row(new RegExp(`${RULE}\\d+ tokens`)).waitFor();
+    assert.ok((await code.copy()).includes(RULE));
+    await code.run("ctxmode: Preview Context");
+    await page.locator(".monaco-editor[data-uri^='ctxmode:']", { hasText: "四捨五入" }).click();
+    assert.ok((await code.copy()).includes(TYPED), "the cursor is lost in the preview");
+    await code.run("View: Close Editor Group");
+  },
+
+  async "gives chat unsaved text, within the caller's own count"() {
+    const whole = await code.callTool({});
+    assert.ok(whole.includes(TYPED) && whole.length > 700, whole);
+    const cut = await code.callTool({}, 700);
+    assert.ok(cut.includes(TYPED) && cut.length <= 700, cut);
+    assert.match(await code.callTool({ query: "parcel weight" }), /def parcel_weight/);
+  },
+
+  async "searches everything for a question, and jumps on a click"() {
+    await code.run("ctxmode: Context for a Question");
+    await code.answer("Context for a Question", "parcel weight");
+    await code.statusIs("Full");
+    await code.row(/parcel_weight.*retrieved/).click();
+    await code.cursorIn("parcels.py", 1);
+    await code.sidebar.getByRole("button", { name: "Follow the Cursor" }).click();
+    await code.row(/parcel_weight.*cursor/).waitFor();
+  },
+
+  async "gives context for my changes"() {
+    await code.run("ctxmode: Context for My Changes");
+    await code.sidebar.getByText("For your changes").waitFor();
+    await code.row(/rate_for.*old version/).waitFor();
+    const text = await code.copy();
+    assert.match(text, /The standard tax rate/);
+    assert.match(text, /The usual tax rate/);
+    assert.deepEqual(lastRequest().review, {});
+  },
+
+  async "keeps a question within a named scope"() {
+    await code.switchMode("backend");
+    await code.run("ctxmode: Context for a Question");
+    await code.answer("Context for a Question", "delete_user parcel_weight rate_for");
+    await code.sidebar.getByText("For “delete_user").waitFor();
+    await code.statusIs("backend");
+    const text = await code.copy();
+    assert.match(text, /def rate_for/);
+    assert.doesNotMatch(text, /def (delete_user|parcel_weight)/);
+  },
+
+  async "scopes to a folder from the explorer, though its name is like a glob"() {
+    await code.run("View: Show Explorer");
+    await code.row("[id]").click({ button: "right" });
+    const entry = page.getByRole("menuitem", { name: "Scope Context to This Folder" });
+    await entry.hover();
+    await keyboard.press("Enter");
+    await code.statusIs("[id]/");
+    const text = await code.callTool({ query: "route" });
+    assert.match(text, /def route_by_id/);
+    assert.doesNotMatch(text, /route_elsewhere|rate_for/);
+  },
+
+  async "remembers the mode, the pin and the order of tabs after a reload"() {
+    await code.run("ctxmode: Follow the Cursor");
+    await code.open("cart.py", 32);
+    await code.run("Developer: Reload Window");
+    await eventually(() => assert.equal(sent("initialize").length, 2));
+    await code.statusIs(/\[id\]\/ · \d/);
+    await code.switchMode("Automatic");
+    await code.run("Focus on Context View");
+    await code.row(RULE).waitFor();
+    await code.run("ctxmode: Unpin a Rule");
+    await code.pick(RULE);
+    await code.row(RULE).waitFor({ state: "hidden" });
+    assert.ok(!(await code.copy()).includes(RULE));
+    assert.deepEqual(lastTabs(), ["cart.py", "parcels.py", "storage.py", "banner.ts"]);
+  },
+
+  async "restarts with unsaved text"() {
+    await code.run("ctxmode: Restart Server");
+    await eventually(() => assert.equal(sent("initialize").length, 3));
+    assert.ok((await code.copy()).includes(TYPED));
+  },
+
+  async "takes the server from the machine's settings, and shows what had no room"() {
+    unlinkSync(join(stage.bin, "ctxmode"));
+    const settings = { "ctxmode.serverPath": stage.server, "ctxmode.budget": 120 };
+    writeFileSync(stage.machineSettings, JSON.stringify(settings));
+    await eventually(() => assert.equal(sent("initialize").length, 4));
+    await code.statusIs(/\d+\/120\s*$/);
+    await code.row("Left out").click();
+    await code.row("no room in the budget").waitFor();
+  },
+};
+
+try {
+  for (const [index, [name, step]] of Object.entries(steps).entries()) {
+    console.log(name);
+    await step().finally(() => page.screenshot({ path: join(stage.screenshots, `${index}.png`) }));
+    assert.deepEqual(code.errorToasts, []);
+  }
+} finally {
+  await code.browser.close();
+}
