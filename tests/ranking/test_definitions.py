@@ -64,6 +64,13 @@ def test_an_import_brings_its_signature_its_doc_and_a_usage(repo):
     assert "def issue_refund" not in elsewhere["text"]
 
 
+def test_a_half_typed_name_finds_what_it_may_become(repo):
+    crowd = {f"lib/{n}.py": function(f"rotate_log_{n}") for n in range(30)}
+    files = crowd | {"far/away.py": function("rotate_keys_daily"), "main.py": "rotate_keys_d$0\n"}
+    with running(repo, files) as assemble:
+        assert "def rotate_keys_daily" in assemble(budget={"tokens": 60})["text"]
+
+
 def test_a_diagnostic_steers(repo):
     crowd = {f"lib/{n}.py": function(f"step_{n}") for n in range(30)}
     files = crowd | {"far/away.py": function("rotate_keys"), "main.py": "def run():\n    $0\n"}

@@ -68,6 +68,14 @@ def test_an_open_file_gives_its_bearing_parts_and_its_outline_when_tight(repo, s
     assert "def helper_0(value):\n…\ndef helper_1(value):" in tight["text"]
 
 
+def test_the_outline_never_puts_the_cursors_siblings_under_another_class(editor):
+    editor.open("shop/cart.py")
+    answer = editor.assemble(**WORKING_SET, **editor.at("shop/cart.py", 31))
+    (siblings,) = (item for item in items(answer, "open") if "country: str" in item["text"])
+    assert siblings["symbol"] == "Cart"
+    assert "class Line" not in siblings["text"]
+
+
 def test_tabs_count_as_open(editor):
     answer = editor.assemble(**WORKING_SET, tabs=[editor.document("shop/people.py")])
     assert [(item["source"], item["path"]) for item in answer["items"]] == [
@@ -100,6 +108,23 @@ def test_edits_land_in_the_negotiated_encoding(shop, start, encoding, column):
     editor.open("note.py", '# \x0c\u2028\r\na = "猫😀"\r\n')
     editor.type("note.py", (1, column), "!")
     assert 'a = "猫😀!"' in editor.assemble(**editor.at("note.py", 1))["text"]
+
+
+def test_typing_letter_by_letter_gives_what_pasting_gives(shop, start):
+    def seen(editor, column):
+        answer = editor.assemble(**editor.at("shop/people.py", 5, column))
+        return answer["text"], [item["score"] for item in answer["items"]]
+
+    typist, paster = start(shop.root), start(shop.root)
+    typist.open("shop/people.py")
+    text = shop.read("shop/people.py")
+    for length, letter in enumerate(typed := "cart.subto", 1):
+        typist.type("shop/people.py", (5, 3 + length), letter)
+        paster.open(
+            "shop/people.py", text.replace('table("users").a', f'{typed[:length]}table("users").a')
+        )
+        assert seen(typist, 4 + length) == seen(paster, 4 + length)
+    assert "def subtotal" in seen(typist, 4 + len(typed))[0]
 
 
 def test_an_untitled_buffer_takes_its_language_from_the_editor(editor):

@@ -10,7 +10,7 @@ import numpy as np
 from tools.judge.scores import phrases
 from tools.rankers.record import Moment
 
-from ctxmode.context.gather import expected_names
+from ctxmode.context.predict import expected_at
 from ctxmode.context.rank.chunks import Chunks, Question
 from ctxmode.context.rank.lines import Lines, lines_near
 from ctxmode.context.rank.network import Signals
@@ -69,7 +69,7 @@ def line_examples(moment: Moment) -> Iterator[Example]:
         wanted := phrases(case.typed + case.hidden) - phrases(case.around_cursor())
     ):
         scene = _scene(moment)
-        _, _, expected = expected_names(scene)
+        expected = expected_at(scene).by_name
         lines = Lines(scene, *lines_near(scene), call_sites(scene, expected))
         pairs = zip(lines.texts, [*lines.texts[1:], ""], strict=False)
         labels = [len(wanted & _phrases_from(*pair)) / len(wanted) for pair in pairs]

@@ -18,6 +18,8 @@ from ctxmode_index.search.tables import ChunkColumn, FileColumn, SymbolColumn, T
 from ctxmode_index.search.tally import Tally, first_of_equals
 from ctxmode_index.syntax.terms import name_term
 
+REMEMBERED_MASKS = 4
+
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.intp]
 
@@ -54,7 +56,8 @@ class Part:
         if (key := live.tobytes()) == self.live.tobytes():
             return self
         if (narrower := self._narrower.get(key)) is None:
-            self._narrower.clear()
+            if len(self._narrower) >= REMEMBERED_MASKS:
+                self._narrower.clear()
             narrower = self._narrower[key] = Part(self.folder, self.segment, live)
         return narrower
 

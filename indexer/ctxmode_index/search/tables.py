@@ -16,12 +16,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxmode_index.syntax.languages import Language
-from ctxmode_index.syntax.outline import NONE, Kind, Outline, Symbol
+from ctxmode_index.syntax.outline import FUNCTION_KINDS, NONE, TYPE_KINDS, Kind, Outline, Symbol
 from ctxmode_index.syntax.terms import name_term, part_term, parts
 
 Table = NDArray[np.uint32]
 
 KINDS: dict[Kind, int] = {kind: number for number, kind in enumerate(get_args(Kind))}
+# Each of these says yes or no for every number in KINDS.
+IS_FUNCTION = np.isin(list(KINDS), list(FUNCTION_KINDS))
+IS_TYPE = np.isin(list(KINDS), list(TYPE_KINDS))
+IS_VALUE = np.isin(list(KINDS), ["variable", "field"])
 PREFIX_LENGTH = 2
 LONGEST_SIGNATURE = 30  # lines
 

@@ -10,6 +10,9 @@ Kind = Literal[
     "variable", "field", "heading",
 ]  # fmt: skip
 FUNCTION_KINDS: frozenset[Kind] = frozenset({"function", "method", "macro"})
+TYPE_KINDS: frozenset[Kind] = frozenset(
+    {"class", "interface", "struct", "enum", "trait", "impl", "type"}
+)
 NONE = -1  # stands for a missing row or symbol
 
 

@@ -18,7 +18,7 @@ def assemble(request: Request, boundary: Boundary, world: World, version: int) -
             gathered.candidates.append(selection_alone(cursor))
     else:
         view = View(world, boundary)
-        gathered = gather(request, boundary, view, world.cursor)
+        gathered = gather(request, boundary, world, view)
     composed = Composer(request, world, view).compose(*gathered)
     return Answer(
         text=composed.text,

@@ -10,6 +10,8 @@ from ctxmode_index.search.snapshot import Place
 from ctxmode_index.search.tables import LONGEST_SIGNATURE
 from ctxmode_index.syntax.outline import Symbol
 
+FEWEST_OFFERS, MOST_OFFERS = 12, 1000
+
 
 class Form(NamedTuple):
     """One way of showing a candidate, and what showing it so is worth.
@@ -43,6 +45,23 @@ class Candidate:
     guarantee: int = 0  # tokens that it may take before any other is weighed
     signals: Callable[[], dict[str, float]] = dict  # worked out only to explain an answer
     old_side: OldSide | None = None
+    is_outline: bool = False  # it has a focus, and yet is a sketch of that
+
+    @property
+    def is_sketch(self) -> bool:
+        return self.focus is None or self.is_outline
+
+
+def offers_for(budget: int, tokens_each: int) -> int:
+    """How many candidates a source should offer: rather more than can fit."""
+    return min(MOST_OFFERS, max(FEWEST_OFFERS, budget // tokens_each))
+
+
+def cut(forms: Sequence[Form], rows: range, share: float, *, keep: bool = False) -> list[Form]:
+    """The forms within the rows, or without them."""
+    return [
+        Form([r for r in form.rows if (r in rows) == keep], form.worth * share) for form in forms
+    ]
 
 
 def signature_rows(symbols: Iterable[Symbol]) -> list[int]:

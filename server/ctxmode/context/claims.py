@@ -1,12 +1,12 @@
 """Gives what a ranker found to the first source that wants it: changed, open, then its own."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from ctxmode.context.candidate import Candidate, Form
+from ctxmode.context.candidate import Candidate, cut
 from ctxmode.context.request import Source
 from ctxmode.context.view import View
 from ctxmode_index.changes.timeline import Edit, State
@@ -22,15 +22,15 @@ OPEN_REASON = "open in the editor"
 
 
 class Claims:
-    def __init__(self, view: View, sources: Collection[Source]) -> None:
-        self._view = view
+    def __init__(self, view: View, sources: frozenset[Source]) -> None:
+        self.view = view
         self.sources = sources
         self._open = set(view.open_files if "open" in sources else ())
 
     def searchable(self, *wide: Source) -> Mask:
         """The chunks that could be returned, by the working set's sources or by any of these."""
         if any(source in self.sources for source in wide):
-            return self._view.snapshot.live_chunks
+            return self.view.snapshot.live_chunks
         return self._working_set
 
     def settle(self, found: Candidate, subject: Sequence[int]) -> Iterator[Candidate]:
@@ -47,14 +47,14 @@ class Claims:
                     source="changed",
                     focus=edit.rows,
                     symbol=edit.symbol,
-                    forms=_cut(found.forms, edit.rows, len(inside) / len(subject), keep=True),
+                    forms=cut(found.forms, edit.rows, len(inside) / len(subject), keep=True),
                     reason=f"{CHANGE_REASONS[edit.change.state]}; {found.reason}",
                 )
                 if not any(found.document.lines[row].strip() for row in rest):
                     return
                 symbol = found.document.subject_of(sorted(rest))
                 share = len(rest) / (len(rest) + len(inside))
-                found = replace(found, symbol=symbol, forms=_cut(found.forms, edit.rows, share))
+                found = replace(found, symbol=symbol, forms=cut(found.forms, edit.rows, share))
         if found.file in self._open:
             yield replace(found, source="open", reason=f"{OPEN_REASON}; {found.reason}")
         elif found.source in self.sources:
@@ -67,20 +67,13 @@ class Claims:
         )
         if has_sketch or "changed" not in self.sources:
             return []
-        return self._view.timeline(found.file).edits_within(range(subject[0], subject[-1] + 1))
+        return self.view.timeline(found.file).edits_within(range(subject[0], subject[-1] + 1))
 
     @cached_property
     def _working_set(self) -> Mask:
-        chunks = self._view.snapshot.chunks
-        among = np.zeros_like(self._view.snapshot.live_chunks)
+        chunks = self.view.snapshot.chunks
+        among = np.zeros_like(self.view.snapshot.live_chunks)
         among[chunks.in_files(np.array(list(self._open), int))] = True
-        for file, _, edit in self._view.edits if "changed" in self.sources else ():
+        for file, _, edit in self.view.edits if "changed" in self.sources else ():
             among[chunks.of(file)[edit.chunks.start : edit.chunks.stop]] = True
         return among
-
-
-def _cut(forms: Sequence[Form], rows: range, share: float, *, keep: bool = False) -> list[Form]:
-    """The forms within the rows, or without them."""
-    return [
-        Form([r for r in form.rows if (r in rows) == keep], form.worth * share) for form in forms
-    ]

@@ -77,7 +77,7 @@ class Composer:
         source = min((candidate.source for candidate in candidates), key=_PRECEDENCE.index)
         best, rows = candidates[0], sorted(placement.rows)
         lines, focus = best.document.lines, best.focus
-        rest = lines[rows[-1] + 1 : focus.stop] if focus else []
+        rest = lines[rows[-1] + 1 : focus.stop] if focus and not best.is_sketch else []
         text = excerpt(lines, rows, is_cut_short=any(map(str.strip, rest)))
         # Its time is that of what it is about, not of the headers that it stands under.
         change = self._change(best, [r for r in rows if r in focus] or focus[:1] if focus else rows)
@@ -96,7 +96,11 @@ class Composer:
             return Block(path, None, None, note, language.name, text)
         symbol = candidate.symbol
         # A plain name can be read off the signature. Its owner's cannot.
-        name = symbol.qualified_name if symbol and symbol.qualified_name != symbol.name else None
+        name = (
+            symbol.qualified_name
+            if symbol and (symbol.qualified_name != symbol.name or candidate.is_outline)
+            else None
+        )
         return Block(path, rows, name, note, language.name, text)
 
     def _change(self, candidate: Candidate, rows: Iterable[int]) -> Change | None:

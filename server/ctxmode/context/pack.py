@@ -106,12 +106,11 @@ class _Packer:
 
     def reunite(self) -> None:
         """A sketch's lines go to the item that is about them, so that no function is in two."""
-        for (file, focus), placement in self.placements.items():
-            sketch = self.placements.get((file, None))
-            if focus and sketch and placement.rows:
-                self._move(
-                    {row for row in sketch.rows if row in focus}, placement, self._holders[file]
-                )
+        focused = [(key, each) for key, each in self.placements.items() if key[1] and each.rows]
+        for (file, focus), placement in sorted(focused, key=lambda each: not each[1].is_sketch):
+            held = self._holders[file]
+            inside = (row for row in held if focus and row in focus and held[row] is not placement)
+            self._move({row for row in inside if held[row].is_sketch}, placement, held)
 
     def is_unseen(self, candidate: Candidate) -> bool:
         held = self._holders[candidate.file]
@@ -136,14 +135,12 @@ class _Packer:
         placement = self.placements.get(key)
         wanted = self._wanted(candidate, form)
         rows = new = {row for row in wanted if row not in held}
-        if candidate.focus is not None:
+        if not candidate.is_sketch:
             rows = {row for row in wanted if row not in held or held[row].is_sketch}
         if rows:
             if (cost := self._cost(candidate.document.lines, new, room)) > room:
                 return False
-            placement = placement or Placement(
-                candidate.focus is None, self._heading_tokens(candidate)
-            )
+            placement = placement or Placement(candidate.is_sketch, self._heading_tokens(candidate))
             cost += _new_gaps(placement.rows, rows) * GAP_TOKENS
             cost += 0 if placement.rows else placement.heading_tokens - GAP_TOKENS
             if cost > room:

@@ -1,7 +1,8 @@
 """All that assembly is told about the workspace, frozen at the moment of a request."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -12,6 +13,10 @@ from ctxmode_index.document import Document
 from ctxmode_index.search.snapshot import Part, Place
 
 SHOWN_ABOVE, SHOWN_BELOW = 40, 20  # lines around the cursor that a client may show by itself
+
+
+LONGEST_WORD = 80
+_WORD = re.compile(r"\w*")
 
 
 class Folder(NamedTuple):
@@ -30,6 +35,13 @@ class Cursor:
     selected_text: str = ""
 
     @property
+    def typed_word(self) -> str:
+        """The word that ends at the cursor."""
+        before = self.document.lines[self.row][max(0, self.column - LONGEST_WORD) : self.column]
+        found = _WORD.match(before[::-1])
+        return found[0][::-1] if found else ""
+
+    @property
     def in_sight(self) -> range:
         stop = min(len(self.document.lines), self.row + SHOWN_BELOW + 1)
         return range(max(0, self.row - SHOWN_ABOVE), stop)
@@ -40,6 +52,18 @@ class Reviewed(NamedTuple):
 
     place: Place
     old: Document | None
+
+
+class Settled(NamedTuple):
+    """What differs once the word that is being typed is taken out of the cursor's buffer.
+
+    No file but the cursor's has another number in these parts.
+    """
+
+    parts: Sequence[Part]
+    unsaved: Mapping[Place, Timeline]
+    document: Document
+    column: int
 
 
 @dataclass(frozen=True)
@@ -53,6 +77,14 @@ class World:
     ignored: Sequence[Omission]  # what the request named and may not have
     is_complete: bool
     reviewed: Sequence[Reviewed] = ()
+    settled: Settled | None = None
+
+    def without_the_typed_word(self) -> "World":
+        if not self.cursor or not self.settled:
+            return self
+        parts, unsaved, document, column = self.settled
+        cursor = replace(self.cursor, document=document, column=column)
+        return replace(self, parts=parts, unsaved=unsaved, cursor=cursor, settled=None)
 
     def uri_of(self, place: Place) -> str:
         if uri := self.open_files.get(place):

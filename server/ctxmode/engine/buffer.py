@@ -1,9 +1,11 @@
 """An open file. It is analysed when a request needs it, never merely because it changed."""
 
+import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from ctxmode.context.request import Range
 from ctxmode.engine.folders import UNTITLED, reason_against
@@ -32,10 +34,11 @@ class Content:
         self, place: Place, text: str, language: Language, *, may_parse: bool = True
     ) -> None:
         self._place = place
-        self._text = text
-        self._language = language
+        self.text = text
+        self.language = language
         self._may_parse = may_parse
         self.digest = digest_of(text, language)
+        self.key = place, self.digest, may_parse
         self.has_stalled = False
 
     @cached_property
@@ -43,10 +46,10 @@ class Content:
         outline = None
         if self._may_parse:
             with suppress(TimeoutError):
-                outline = outline_of(self._text, self._language, seconds=PARSE_SECONDS)
+                outline = outline_of(self.text, self.language, seconds=PARSE_SECONDS)
             self.has_stalled = outline is None
-        analysis = analyse(self._text, self._language, outline or windows_outline(self._text))
-        entry = Entry(self._place.path, self._language, self.digest, self._text, analysis)
+        analysis = analyse(self.text, self.language, outline or windows_outline(self.text))
+        entry = Entry(self._place.path, self.language, self.digest, self.text, analysis)
         return Part.whole(self._place.folder, Segment(build_segment([entry])))
 
     @property
@@ -78,7 +81,7 @@ class Buffer:
         # Each of these is kept with what it was made from.
         self._verdict: tuple[object, str | None] | None = None
         self._content: tuple[object, Content] | None = None
-        self._overlay: tuple[object, Overlay] | None = None
+        self._overlays: dict[str, tuple[object, Overlay]] = {}
 
     def edit(self, where: Range | None, text: str, encoding: Encoding) -> None:
         lines = self.draft.lines
@@ -93,21 +96,48 @@ class Buffer:
     ) -> Overlay | None:
         """None if the index has this very text. Raises ExcludedError."""
         content = self._admitted(place, index)
+        return self._lay(content, place, index, "typed", partial(self._timeline, times))
+
+    def overlay_without(
+        self, place: Place, index: FolderIndex, row: int, columns: range
+    ) -> Overlay | None:
+        """The same for the text less some characters. It only ranks, so its edits are all "now"."""
+        content = self._admitted(place, index)
+        if columns:
+            lines = content.text.split("\n")
+            lines[row] = lines[row][: columns.start] + lines[row][columns.stop :]
+            content = self._content_of(place, "\n".join(lines), content.language)
+        return self._lay(content, place, index, "settled", _timeless)
+
+    def _lay(
+        self,
+        content: Content,
+        place: Place,
+        index: FolderIndex,
+        purpose: str,
+        timeline_of: Callable[[Version | None, Document], Timeline],
+    ) -> Overlay | None:
         if index.digest(place.path) == content.digest:
             return None
         saved = index.timeline(place.path)
         # Until the saved file is indexed, there is no telling what was changed.
         is_comparable = index.is_listed and place.path not in index.waiting
-        if not self._overlay or self._overlay[0] != (content, saved, is_comparable):
+        key, overlay = self._overlays.get(purpose, (None, None))
+        if overlay is None or key != (content, saved, is_comparable):
             if is_comparable:
                 earlier = Version(index.document(place.path), saved) if saved else None
-                overlay = Overlay(content, self._timeline(earlier, content.document, times))
+                overlay = Overlay(content, timeline_of(earlier, content.document))
             else:
                 overlay = Overlay.without_history(content)
-            self._overlay = (content, saved, is_comparable), overlay
+            self._overlays[purpose] = (content, saved, is_comparable), overlay
             if content.has_stalled:
                 self._parse_again_at = time.monotonic() + PAUSE_AFTER_A_STALL_SECONDS
-        return self._overlay[1]
+        return overlay
+
+    def _content_of(self, place: Place, text: str, language: Language) -> Content:
+        content = Content(place, text, language, may_parse=time.monotonic() >= self._parse_again_at)
+        known = (overlay.content for _, overlay in self._overlays.values())
+        return next((each for each in known if each.key == content.key), content)
 
     def _admitted(self, place: Place, index: FolderIndex) -> Content:
         if not self._verdict or self._verdict[0] != (place, index):
@@ -117,12 +147,11 @@ class Buffer:
         if not self._content or self._content[0] != (place, self.draft):
             language = language_named(self._language_id) if place.folder == UNTITLED else None
             admitted = admit_text(place.path, self.draft.text, language)
-            may_parse = time.monotonic() >= self._parse_again_at
-            self._content = (place, self.draft), Content(place, *admitted, may_parse=may_parse)
+            self._content = (place, self.draft), self._content_of(place, *admitted)
         return self._content[1]
 
     def _timeline(
-        self, saved: Version | None, document: Document, store: ChangeTimes | None
+        self, store: ChangeTimes | None, saved: Version | None, document: Document
     ) -> Timeline:
         known = store.of(document.path).unsaved if store else {}
         times: dict[int, int] = {}
@@ -136,6 +165,10 @@ class Buffer:
         if store:
             store.update(document.path, unsaved=times)
         return timeline
+
+
+def _timeless(saved: Version | None, document: Document) -> Timeline:
+    return Timeline.after(saved, document, "unsaved", lambda _: sys.maxsize)
 
 
 def _well_formed(text: str) -> str:

@@ -1,20 +1,21 @@
 """Freezes the folders and buffers into the World that one request sees."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from ctxmode.context.answer import Omission
 from ctxmode.context.request import Position, Range, Request
-from ctxmode.context.world import Cursor, Reviewed, World
+from ctxmode.context.world import Cursor, Reviewed, Settled, World
 from ctxmode.engine.buffer import Buffer, Content, Overlay
 from ctxmode.engine.folders import UNTITLED, Folders, reason_against
 from ctxmode.engine.positions import Encoding, point_at
 from ctxmode.engine.review import reviewed_files
 from ctxmode.validation import UsageError
+from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.search.snapshot import Part, Place
 from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
 
 _NOTHING_SAVED = FolderIndex(is_listed=True)
@@ -47,26 +48,47 @@ class Observation:
                 open_files.setdefault(self._folders.place_of(tab.uri), tab.uri)
         open_files |= {place: buffer.uri for place, buffer in self._buffers.items()}
 
-        shadowed = [*self._overlays, *self._refused]
-        parts = [
-            part.without(place.path for place in shadowed if place.folder == root)
-            for root, index in self.indexes.items()
-            for part in index.parts
-        ]
+        # The cursor's file goes last, so that no other's number depends on whether it is there.
+        if cursor and (overlay := self._overlays.pop(cursor.place, None)):
+            self._overlays[cursor.place] = overlay
         return World(
             folders=list(self._folders),
-            parts=[*parts, *(overlay.content.part for overlay in self._overlays.values())],
+            parts=self._parts(self._overlays),
             changes={root: index.changes for root, index in self.indexes.items()},
-            unsaved={place: overlay.timeline for place, overlay in self._overlays.items()},
+            unsaved=_timelines(self._overlays),
             open_files=open_files,
             cursor=cursor,
             ignored=ignored,
             reviewed=self._reviewed(request.review.base) if request.review else (),
+            settled=self._settled(cursor) if cursor else None,
             is_complete=all(
                 index.is_complete and not self._live[root].failure
                 for root, index in self.indexes.items()
             ),
         )
+
+    def _parts(self, overlays: Mapping[Place, Overlay]) -> list[Part]:
+        shadowed = [*overlays, *self._refused]
+        saved = [
+            part.without(place.path for place in shadowed if place.folder == root)
+            for root, index in self.indexes.items()
+            for part in index.parts
+        ]
+        return [*saved, *(overlay.content.part for overlay in overlays.values())]
+
+    def _settled(self, cursor: Cursor) -> Settled | None:
+        buffer, place, row = self._buffers.get(cursor.place), cursor.place, cursor.row
+        if not buffer or place not in self._overlays or not cursor.document.language.is_code:
+            return None
+        if buffer.draft.lines[row].rstrip("\r\n") != cursor.document.lines[row]:
+            return None  # the cursor's column does not count in a line that was redacted or cut
+        column = cursor.column - len(cursor.typed_word)
+        overlays = {other: each for other, each in self._overlays.items() if other != place}
+        index = self._index(place)
+        if overlay := buffer.overlay_without(place, index, row, range(column, cursor.column)):
+            overlays[place] = overlay
+        document = overlay.content.document if overlay else index.document(place.path)
+        return Settled(self._parts(overlays), _timelines(overlays), document, column)
 
     def _reviewed(self, base: str) -> list[Reviewed]:
         found = reviewed_files(base, self.indexes, self._overlays)
@@ -134,3 +156,7 @@ class Observation:
 
     def _index(self, place: Place) -> FolderIndex:
         return self.indexes.get(place.folder, _NOTHING_SAVED)
+
+
+def _timelines(overlays: Mapping[Place, Overlay]) -> dict[Place, Timeline]:
+    return {place: overlay.timeline for place, overlay in overlays.items()}

@@ -9,9 +9,13 @@ from ctxmode.context.rank.network import Signals, relative
 from ctxmode.context.view import View
 from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed
 from ctxmode_index.search.snapshot import Mask, Numbers, top
-from ctxmode_index.search.tables import KINDS, ChunkColumn, FileColumn, SymbolColumn
+from ctxmode_index.search.tables import (
+    IS_FUNCTION,
+    ChunkColumn,
+    FileColumn,
+    SymbolColumn,
+)
 from ctxmode_index.search.tally import Floats, Tally, Terms, first_of_equals
-from ctxmode_index.syntax.outline import FUNCTION_KINDS
 from ctxmode_index.syntax.terms import TermCounts, count_terms, name_term, words
 
 MOST_TERMS = 300
@@ -25,8 +29,6 @@ FUSION_OFFSET = 10  # the k of reciprocal rank fusion
 SHARE_OF_BEST = 0.15
 SHARE_OF_RAREST = 0.25
 RAREST_TERMS = 4
-
-_IS_FUNCTION = np.isin(range(len(KINDS)), [KINDS[kind] for kind in FUNCTION_KINDS])
 
 
 class Question(NamedTuple):
@@ -193,7 +195,7 @@ class Chunks:
         called = Tally.of(used[from_leaders], leading[users[from_leaders]]).at(names).round(6)
         defined = Tally.of(names[leaders], (leading * specificity)[leaders], np.maximum)
         return {
-            "is_function": _IS_FUNCTION[table[:, SymbolColumn.KIND]] & has_symbol,
+            "is_function": IS_FUNCTION[table[:, SymbolColumn.KIND]] & has_symbol,
             "has_symbol": has_symbol,
             "symbol_length": np.log1p(table[:, SymbolColumn.LENGTH]),
             "opens_symbol": has_symbol

@@ -8,9 +8,15 @@ from ctxmode.context.rank.lines import Lines
 from ctxmode.context.rank.network import Signals, relative
 from ctxmode.context.rank.scene import Scene, spread
 from ctxmode_index.search.snapshot import Mask, Numbers, top
-from ctxmode_index.search.tables import KINDS, FileColumn, SymbolColumn, prefix_term
+from ctxmode_index.search.tables import (
+    IS_FUNCTION,
+    IS_VALUE,
+    KINDS,
+    FileColumn,
+    SymbolColumn,
+    prefix_term,
+)
 from ctxmode_index.search.tally import Floats, Tally, Terms
-from ctxmode_index.syntax.outline import FUNCTION_KINDS
 from ctxmode_index.syntax.terms import line_terms, name_term
 
 MOST_CANDIDATES = 1500
@@ -20,9 +26,6 @@ MOST_OPEN_FILES = 8
 MOST_RECENT_EDITS = 40
 MOST_PER_FILE = 400
 COMMONEST_DEFINITION = 40  # a name that is defined more often says little of any one definition
-
-_IS_FUNCTION = np.isin(range(len(KINDS)), [KINDS[kind] for kind in FUNCTION_KINDS])
-_IS_VALUE = np.isin(range(len(KINDS)), [KINDS["variable"], KINDS["field"]])
 
 
 class Symbols:
@@ -188,7 +191,7 @@ class Symbols:
         # A constructor is offered with its type.
         is_definition &= table[:, SymbolColumn.NAME] != table[:, SymbolColumn.OWNER]
         rough *= scene.is_of_family[files] & is_reachable & is_definition
-        return symbols[top(rough * np.where(_IS_VALUE[kinds], 0.4, 1), MOST_CANDIDATES)]
+        return symbols[top(rough * np.where(IS_VALUE[kinds], 0.4, 1), MOST_CANDIDATES)]
 
     def _name_signals(self, names: Terms) -> dict[str, Floats]:
         scene = self._scene
@@ -264,8 +267,8 @@ class Symbols:
         types = table[:, SymbolColumn.GIVES.start :]
         type_nearness = np.maximum(scene.above.at(types), np.sqrt(self._given.at(types)).clip(0, 1))
         return {
-            "is_function": _IS_FUNCTION[kinds],
-            "is_value": _IS_VALUE[kinds],
+            "is_function": IS_FUNCTION[kinds],
+            "is_value": IS_VALUE[kinds],
             "is_local": table[:, SymbolColumn.IS_LOCAL],
             "length": np.log(table[:, SymbolColumn.LENGTH].clip(1)),
             "defined_above": is_own * (offsets <= 0) / np.sqrt(1 + abs(offsets) / 10),

@@ -10,14 +10,14 @@ from ctxmode.context.resolve.expressions import Chain, declaration_in
 from ctxmode.context.resolve.modules import Modules
 from ctxmode_index.document import Document
 from ctxmode_index.search.snapshot import Mask, Numbers, Place, Snapshot
-from ctxmode_index.search.tables import KINDS, FileColumn, SymbolColumn, Table, file_table
+from ctxmode_index.search.tables import IS_TYPE, FileColumn, SymbolColumn, Table, file_table
+from ctxmode_index.syntax.outline import TYPE_KINDS
 from ctxmode_index.syntax.terms import name_term
 
 SELF = frozenset({"self", "this", "cls", "Self"})
 # These give what they are called on, as far as its members go.
 TRANSPARENT = frozenset({"unwrap", "expect", "clone", "await", "borrow", "borrow_mut", "lock"})
 CONSTRUCTORS = ("__init__", "constructor", "new", "initialize", "init", "__construct")
-TYPE_KINDS = [KINDS[k] for k in ("class", "interface", "struct", "enum", "trait", "impl", "type")]
 IMPLICIT_SELF = frozenset({"java", "kotlin", "csharp", "cpp", "ruby", "swift", "scala"})
 MOST_STEPS = 6  # of inference from one variable or member to the next
 MOST_ANCESTORS = 12
@@ -66,7 +66,7 @@ class Resolver:
     def own_types(self) -> list[int]:
         """The type whose code the row is in, then those that it derives from."""
         for symbol in self._enclosing:
-            if KINDS[symbol.kind] in TYPE_KINDS:
+            if symbol.kind in TYPE_KINDS:
                 return self._with_ancestors([name_term(symbol.name)])
             if symbol.kind == "method" and "." in symbol.qualified_name:
                 return self._with_ancestors([name_term(symbol.qualified_name.split(".")[-2])])
@@ -136,7 +136,7 @@ class Resolver:
         if not definitions:
             return []
         row = definitions.table[0]
-        is_type = row[SymbolColumn.KIND] in TYPE_KINDS
+        is_type = IS_TYPE[row[SymbolColumn.KIND]]
         given = [row[SymbolColumn.NAME]] if is_type else row[SymbolColumn.GIVES][::-1]
         return self._with_ancestors([int(each) for each in given if each])
 
@@ -214,9 +214,7 @@ class Resolver:
         types = list(types)
         for each in types:  # it grows as bases are found
             named = self.named(each)
-            declarations = self._nearest(
-                named.where(np.isin(named.table[:, SymbolColumn.KIND], TYPE_KINDS))
-            )
+            declarations = self._nearest(named.where(IS_TYPE[named.table[:, SymbolColumn.KIND]]))
             bases = dict.fromkeys(declarations.table[:, SymbolColumn.GIVES].ravel().tolist())
             types += [base for base in bases if base and base not in types][
                 : MOST_ANCESTORS - len(types)

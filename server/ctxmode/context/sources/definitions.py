@@ -13,13 +13,13 @@ from ctxmode.context.rank.network import chance, network
 from ctxmode.context.rank.scene import Scene
 from ctxmode.context.rank.symbols import Symbols
 from ctxmode.context.resolve.expressions import Chain, chains_in
-from ctxmode.context.resolve.resolver import CONSTRUCTORS, TYPE_KINDS, Definitions
+from ctxmode.context.resolve.resolver import CONSTRUCTORS, Definitions
 from ctxmode.context.view import View
 from ctxmode_index.document import Document
 from ctxmode_index.search.snapshot import Mask
 from ctxmode_index.search.tables import KINDS, SymbolColumn
 from ctxmode_index.search.tally import Floats
-from ctxmode_index.syntax.outline import NONE, Symbol
+from ctxmode_index.syntax.outline import NONE, TYPE_KINDS, Symbol
 from ctxmode_index.syntax.terms import name_term
 
 LEAST_CHANCE = 0.002
@@ -39,7 +39,7 @@ _REASONS = [
     ("in_sight", "named near the cursor"),
     ("imported", "imported by this file"),
     ("in_own_file", "used in this file"),
-    ("is_new", "just written"),
+    ("is_new", "new, and not yet committed"),
     ("in_hits", "used by code like the cursor's"),
 ]
 
@@ -145,7 +145,7 @@ def offer(
     signature = signature_rows([symbol])
     rows = [owner.head for owner in document.lineage(symbol) if owner.kind != "module"][:0:-1]
     rows += signature
-    is_type = KINDS[symbol.kind] in TYPE_KINDS
+    is_type = symbol.kind in TYPE_KINDS
     details = _members(document, place) if is_type else list(range(symbol.body, symbol.stop))
     if is_called and is_type:
         rows, details = [*rows, *details[: 2 * LONGEST_DETAIL]], []
