@@ -53,19 +53,19 @@ def test_reset_shows_the_selection_to_the_character(editor):
 @pytest.mark.parametrize(
     ("scope", "expected"),
     [
-        ({"paths": ["src"]}, {"src/a.py", "src/web/b.ts", "src/[id]/c.py"}),
+        ({"paths": ["src"]}, {"src/a.py", "src/web/b.ts", "src/[id]/c.py", "src/i"}),
         ({"paths": ["./src/web/"]}, {"src/web/b.ts"}),
         ({"paths": ["a.py"]}, {"a.py"}),
         ({"paths": ["*.ts"]}, {"src/web/b.ts"}),
         ({"paths": ["src/**/*.py"]}, {"src/a.py", "src/[id]/c.py"}),
         ({"paths": ["src/[id]"]}, {"src/[id]/c.py"}),
-        ({"paths": ["src"], "exclude": ["web", "c.py"]}, {"src/a.py"}),
+        ({"paths": ["src"], "exclude": ["web", "c.py"]}, {"src/a.py", "src/i"}),
         ({"exclude": ["src"]}, {"a.py"}),
         ({"exclude": ["/src"]}, {"a.py", "lib/src/d.py"}),
     ],
 )
 def test_paths_are_files_folders_or_globs(repo, start, scope, expected):
-    names = ["a.py", "src/a.py", "src/web/b.ts", "src/[id]/c.py", "lib/src/d.py"]
+    names = ["a.py", "src/a.py", "src/web/b.ts", "src/[id]/c.py", "lib/src/d.py", "src/i"]
     repo.commit(dict.fromkeys(names, "zebra = 1\n"))
     assert paths(start(repo.root).assemble("scoped", scope=scope, query="zebra")) == expected
 

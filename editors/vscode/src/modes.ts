@@ -1,6 +1,6 @@
 /** The modes and scopes that a user can choose, and the choice that the workspace remembers. */
 
-import { basename, sep } from "node:path";
+import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Boundary, Subject } from "./protocol";
 import type { Server } from "./server";
@@ -88,15 +88,10 @@ export function folderScope(uri: vscode.Uri): Choice {
   const path = uri.path.slice(root.uri.path.length).replace(/^\//, "");
   return locked(`${basename(uri.fsPath)}/`, `Only the folder ${root.name}/${path}`, {
     folder: root.uri.toString(),
-    paths: path ? [`./${literally(path)}`] : undefined,
+    paths: path ? [`./${path}`] : undefined,
   });
 }
 
 function locked(label: string, detail: string, scope: Boundary["scope"]): Choice {
   return { id: label, label, icon: "lock", detail, boundary: { mode: "scoped", scope } };
-}
-
-/** As a glob, app/[id] would match app/d too. On Windows `\` cannot escape, and no name has `*`. */
-function literally(path: string): string {
-  return path.replace(/[*?[]/g, sep === "/" ? "\\$&" : "[*$&]");
 }

@@ -1,7 +1,7 @@
 """Turns candidates into the final text and its items, within the budget to the token."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import NamedTuple, get_args
 
 from ctxmode.context.answer import Item, Omission, Weighing, iso_time
@@ -73,7 +73,7 @@ class Composer:
         return self._tokenizer.count_line(self._layout.block(block))
 
     def _entry(self, placement: Placement) -> _Entry:
-        candidates = sorted(placement.candidates, key=partial(_standing, placement))
+        candidates = _speakers(placement)
         source = min((candidate.source for candidate in candidates), key=_PRECEDENCE.index)
         best, rows = candidates[0], sorted(placement.rows)
         lines, focus = best.document.lines, best.focus
@@ -151,10 +151,15 @@ class Composer:
         return self._world.cursor.place
 
 
-def _standing(placement: Placement, candidate: Candidate) -> tuple[bool, bool, float]:
-    """Which candidate speaks for an item: not one whose lines have gone to another."""
-    is_shown = not placement.rows.isdisjoint(candidate.forms[0].rows[-1:])
-    return candidate.source != "cursor", placement.is_sketch and not is_shown, -candidate.score
+def _speakers(placement: Placement) -> list[Candidate]:
+    """The candidates of an item, the best first, but for those whose lines went to another."""
+    ordered = sorted(placement.candidates, key=lambda each: (each.source != "cursor", -each.score))
+    if not placement.is_sketch:
+        return ordered
+    shown = [each for each in ordered if not placement.rows.isdisjoint(each.forms[0].rows[-1:])]
+    return shown or [
+        replace(ordered[0], symbol=ordered[0].symbol if ordered[0].is_outline else None)
+    ]
 
 
 def _omissions(left_out: list[Candidate], items: list[Item]) -> list[Omission]:

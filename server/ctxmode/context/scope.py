@@ -148,7 +148,9 @@ def _pattern(given: str, field: str, folders: Sequence[Folder]) -> Pattern:
     if path.split("/")[0] in ("..", "~") or (path == "." and os.path.isabs(text) and not prefix):
         raise refusal("leaves the workspace", "Give a path inside a workspace folder.")
     # As in .gitignore, a bare name in `exclude` counts at any depth. In `paths` that would widen.
-    is_glob = bool(_GLOB.search(path)) or field == "exclude"
+    is_glob = field == "exclude"
+    if _GLOB.search(path):  # but app/[id] is a folder, where there is one, and app/d is another
+        is_glob |= not any(os.path.lexists(f"{folder.root}/{path}") for folder in folders)
     if is_glob and text.startswith(("/", "./", *roots)):
         path = f"/{path}"
     pattern = Pattern(path, is_glob, roots.get(prefix))
@@ -163,7 +165,6 @@ def _match(pattern: Pattern, paths: Sequence[str]) -> Mask:
     literal = pattern.text.lstrip("/")
     folder = "" if literal == "." else f"{literal}/"
     found = np.array([path == literal or path.startswith(folder) for path in paths], bool)
-    # The literal reading always counts too, for names such as app/[id].
     if pattern.is_glob:
         found |= np.array(list(map(_glob(pattern.text).match_file, paths)), bool)
     return found

@@ -38,8 +38,8 @@ local function escaped(text)
   return text
 end
 
----The server's prefix and suffix with the cursor's line as it is now. If the server gave none,
----such as for a file outside the scope, they are minuet's own.
+---The server's prefix and suffix with the cursor's line as it is now. If the mode or scope gave
+---none, they are minuet's own. Of a file that is excluded, or may be, there is nothing.
 ---@param answer ctxmode.Answer?
 ---@param served { [1]: string?, [2]: string? }
 ---@param before string
@@ -47,12 +47,20 @@ end
 ---@return string prefix
 ---@return string suffix
 local function up_to_date(answer, served, before, after)
-  local has_window = answer
-    and vim.iter(answer.items):any(function(item)
-      return item.source == "cursor"
-    end)
+  local function is_exclusion(omission)
+    return vim.startswith(omission.reason, "excluded")
+  end
+  if not answer or vim.iter(answer.omitted):any(is_exclusion) then
+    return "", ""
+  end
+  local has_window = vim.iter(answer.items):any(function(item)
+    return item.source == "cursor"
+  end)
   if not has_window then
     return escaped(before), escaped(after)
+  end
+  if (served[1]:match("[^\n]*$") .. served[2]:match("^[^\n]*")):find("[REDACTED]", 1, true) then
+    return served[1], served[2]
   end
   local above, below = served[1]:match("^.*\n") or "", served[2]:match("\n.*") or ""
   return above .. escaped(before:match("^.*\n(.*)") or before),

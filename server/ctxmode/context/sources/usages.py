@@ -98,9 +98,7 @@ def passages(
             symbol=symbol,
             forms=forms,
             score=min(worth, 1.0),
-            reason="uses what the cursor's code is likely to"
-            if uses
-            else "like the code at the cursor",
+            reason="uses a name that may come next" if uses else "like the code at the cursor",
             signals=partial(network("lines").strongest, signals, best),
         )
         yield from claims.settle(found, rows)
