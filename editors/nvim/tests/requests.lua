@@ -183,11 +183,15 @@ function M.minuet_gets_the_kept_context_with_the_live_line()
   assert(vim.endswith(body.input_prefix, "Decimal:\nx = "))
   has(vim.inspect(body.input_extra), "# fresh")
 
+  local prompt = minuet.fim("fim-qwen").template.prompt
+  local nothing = "<|fim_prefix|><|fim_suffix|><|fim_middle|>"
   vim.cmd("Ctxmode mode reset")
-  equal(
-    minuet.fim("fim-qwen").template.prompt("a", "b"),
-    "<|fim_prefix|>a<|fim_suffix|>b<|fim_middle|>"
-  )
+  equal(prompt("a", "b"), nothing)
+  user.cached({ format = "fim-qwen" })
+  equal(prompt("a", "b"), "<|fim_prefix|>a<|fim_suffix|>b<|fim_middle|>")
+  vim.cmd("edit .env")
+  user.cached({ format = "fim-qwen" })
+  equal(prompt("a", "b"), nothing)
 end
 
 return M

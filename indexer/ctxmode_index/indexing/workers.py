@@ -1,5 +1,6 @@
 """Low-priority processes for bulk work, so that it neither slows a request nor ends the server."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -11,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
 MOST_WORKERS = 8
+GC_ALLOCATIONS = 200_000  # between collections; parsing makes many objects and few cycles
 _BELOW_NORMAL_PRIORITY = 0x4000
 
 Job = TypeVar("Job")
@@ -92,6 +94,7 @@ class Workers:
 
 
 def _become_worker() -> None:
+    gc.set_threshold(GC_ALLOCATIONS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers for Ctrl-C
     if sys.platform == "win32":
         import ctypes

@@ -6,6 +6,7 @@ stemmed piece of an identifier, or one or two Chinese or Japanese characters. An
 """
 
 import re
+import threading
 import unicodedata
 from array import array
 from collections.abc import Iterable
@@ -72,13 +73,14 @@ def words(text: str) -> list[bytes]:
 
 def parts(word: str) -> list[str]:
     """`parseHTTPHeaders` gives parse, http and header."""
+    if word.isascii() and len(word) <= LONGEST_WORD:
+        return list(filter(None, map(_stem, _PART.findall(word))))
     found: list[str] = []
     for unspaced, spaced in _RUN.findall(unicodedata.normalize("NFKC", word)):
         if unspaced:
             found += [*unspaced, *(unspaced[at : at + 2] for at in range(len(unspaced) - 1))]
         elif len(spaced) <= LONGEST_WORD:
-            pieces = (piece.casefold() for piece in _PART.findall(spaced))
-            found += [_stem(p) for p in pieces if len(p) > 1 and p not in _STOP_WORDS]
+            found += filter(None, map(_stem, _PART.findall(spaced)))
     return found
 
 
@@ -92,8 +94,16 @@ def name_term(name: str) -> int:
 
 @lru_cache(maxsize=REMEMBERED_WORDS)
 def _stem(piece: str) -> str:
-    # A stemmer has state, so threads cannot share one.
-    return str(Stemmer("english", 0).stemWord(piece)) if piece.isascii() else piece
+    """Empty for a piece that says nothing."""
+    piece = piece.casefold()
+    if len(piece) < 2 or piece in _STOP_WORDS:
+        return ""
+    return str(_THIS_THREAD.stemmer.stemWord(piece)) if piece.isascii() else piece
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.stemmer = Stemmer("english", 0)  # it has state
 
 
 class _Words(dict[bytes, bytes]):
@@ -104,8 +114,8 @@ class _Words(dict[bytes, bytes]):
 
     def __missing__(self, encoded: bytes) -> bytes:
         word = encoded.decode()
-        terms = [part_term(part) for part in parts(word)]
-        for _, name in _RUN.findall(word):
+        terms = list(map(part_term, parts(word)))
+        for _, name in [("", word)] if word.isascii() else _RUN.findall(word):
             is_compound = "_" in name or not (name[1:].islower() and name.isalpha())
             if 1 < len(name) <= LONGEST_WORD and (self._all_are_names or is_compound):
                 terms.append(name_term(name))
@@ -125,6 +135,7 @@ class _Lines(dict[str, bytes]):
         return packed
 
 
+_THIS_THREAD = _PerThread()
 _LINES = _Lines()
 _CODE_WORDS = _Words(all_are_names=True)
 _PROSE_WORDS = _Words(all_are_names=False)

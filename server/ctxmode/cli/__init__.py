@@ -1,6 +1,9 @@
 """The command line. Results go to stdout, and all else to stderr."""
 
+import gc
 import os
+
+GC_ALLOCATIONS = 20_000  # between collections; at Python's 700 they are a sixth of a start
 
 
 def main() -> None:
@@ -8,6 +11,7 @@ def main() -> None:
     # are read when numpy loads: its products here are too small to gain from threads.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[name] = "1"
+    gc.set_threshold(GC_ALLOCATIONS)
     from ctxmode.cli.commands import run
 
     run()
