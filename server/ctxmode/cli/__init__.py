@@ -3,7 +3,7 @@
 import gc
 import os
 
-GC_ALLOCATIONS = 20_000  # between collections; at Python's 700 they are a sixth of a start
+GC_ALLOCATIONS = 20_000  # between collections; Python's own 700 slow the imports down
 
 
 def main() -> None:

@@ -42,7 +42,9 @@ class Folders:
         root = path.resolve()
         if str(root) not in self.indexes():
             index = LiveIndex(root, self._locations, self._on_update, watch=self._watch)
-            folder = Folder(str(root), uri.removesuffix("/"), name or root.name)
+            # Neovim names a folder by its whole path, which has no place in a prompt.
+            name = name if name and not os.path.isabs(name) else path.name
+            folder = Folder(str(root), uri.removesuffix("/"), name)
             self._indexes = self._indexes | {folder: index}
             index.start()
 
