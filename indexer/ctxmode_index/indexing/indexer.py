@@ -111,7 +111,7 @@ class Indexer:
 
     def _if_unchanged(self, path: str, known: FileState) -> FileState | None:
         try:
-            state, _ = read_source(self._root, Source(path, self._hash_name(path)))
+            state, _ = read_source(self._root, Source(path, _hash_name(self.listing, path)))
         except FileNotFoundError:
             return None
         is_same = state.blobs and state.blobs == known.blobs
@@ -130,7 +130,7 @@ class Indexer:
         waiting = set(sizes)
         self._announce(waiting)
         work = partial(ingest_to_disk, self._root, self._locations, seconds=PARSE_SECONDS)
-        for sources, result in self._workers.run(work, map(self._sources, _batches(sizes))):
+        for sources, result in self._workers.run(work, map(self._sources, batches(sizes))):
             for ingested in [result] if result else self._around_the_crash(sources):
                 self._shelf.add(ingested)
                 self._parsed += ingested.parsed
@@ -154,19 +154,7 @@ class Indexer:
             yield from [result] if result else self._around_the_crash(half)
 
     def _sources(self, paths: Collection[str]) -> list[Source]:
-        tracked = self.listing.files
-        in_git = {
-            path: blob
-            for path in paths
-            if tracked[path].is_sparse and not os.path.lexists(self._root / path)
-            if (blob := tracked[path].staged)
-        }
-        blobs = self.listing.read_blobs(in_git.items())
-        return [Source(p, self._hash_name(p), blobs.get(in_git.get(p, ""))) for p in paths]
-
-    def _hash_name(self, path: str) -> str:
-        checkout = self.listing.checkout_of(path)
-        return checkout.repository.hash_name if checkout else "sha1"
+        return sources_of(self._root, self.listing, paths)
 
     def _announce(self, waiting: Collection[str]) -> None:
         skipped = {path: s.skipped for path, s in self._shelf.states.items() if s.skipped}
@@ -183,7 +171,19 @@ class Indexer:
         )
 
 
-def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
+def sources_of(root: Path, listing: Listing, paths: Collection[str]) -> list[Source]:
+    tracked = listing.files
+    in_git = {
+        path: blob
+        for path in paths
+        if tracked[path].is_sparse and not os.path.lexists(root / path)
+        if (blob := tracked[path].staged)
+    }
+    blobs = listing.read_blobs(in_git.items())
+    return [Source(p, _hash_name(listing, p), blobs.get(in_git.get(p, ""))) for p in paths]
+
+
+def batches(sizes: dict[str, int]) -> Iterator[list[str]]:
     batch, total = [], 0
     for path, size in sizes.items():
         batch.append(path)
@@ -193,3 +193,8 @@ def _batches(sizes: dict[str, int]) -> Iterator[list[str]]:
             batch, total = [], 0
     if batch:
         yield batch
+
+
+def _hash_name(listing: Listing, path: str) -> str:
+    checkout = listing.checkout_of(path)
+    return checkout.repository.hash_name if checkout else "sha1"

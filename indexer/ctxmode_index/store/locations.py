@@ -32,12 +32,19 @@ class Locations:
         """The folder for one workspace folder's segments and manifest."""
         return self.cache / f"workspace-{sha256(os.fsencode(root)).hexdigest()[:16]}"
 
-    def remove_unused(self) -> None:
-        """Drop the indexes of workspaces and of releases that nobody has opened for a month."""
-        cutoff = time.time() - UNUSED_SECONDS
+    def workspaces(self) -> list[Path]:
+        return list(self.cache.glob("workspace-*"))
+
+    def other_releases(self) -> list[Path]:
+        """The caches that were made to other recipes."""
+        return [f for f in self.cache.parent.glob(f"index-{'[0-9a-f]' * 12}") if f != self.cache]
+
+    def remove_unused(self, seconds: float = UNUSED_SECONDS) -> None:
+        """Drop the indexes of workspaces and of releases that nobody has opened for so long."""
+        cutoff = time.time() - seconds
         with suppress(OSError):
             os.utime(self.cache)
-            for folder in [*self.cache.parent.glob("index-*"), *self.cache.glob("workspace-*")]:
+            for folder in [*self.other_releases(), *self.workspaces()]:
                 if folder.stat().st_mtime < cutoff:
                     shutil.rmtree(folder, ignore_errors=True)
 

@@ -14,6 +14,7 @@ from ctxmode import __version__
 
 SWITCH_SECONDS = 0.001  # how long a request can be kept waiting by the indexing thread
 
+_ARCHIVE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _folder_option = click.option(
     "-C",
     "--directory",
@@ -98,16 +99,62 @@ def mcp(directory: Path | None) -> None:
 
 
 @ctxmode.command()
+@click.option(
+    "--import",
+    "archives",
+    type=_ARCHIVE,
+    metavar="FILE...",
+    multiple=True,
+    help="Start from these archives, and parse only the files that differ.",
+)
+@click.argument("more_archives", type=_ARCHIVE, metavar="", nargs=-1)  # so that a glob works
+@click.option("--export", type=click.Path(dir_okay=False, path_type=Path), help="Write an archive.")
+@click.option("--shard", metavar="I/N", help="Only the Ith of N shares of the files, from 1.")
 @_folder_option
 @_json_option
-def index(directory: Path, as_json: bool) -> None:
-    """Build or update the index.
+def index(archives: tuple[Path, ...], more_archives: tuple[Path, ...], **options: Any) -> None:
+    """Build or update the index, or move it between machines.
 
-    Every other command does so by itself; this one only gets it done ahead of time.
+    Every other command builds it by itself; this one gets it done ahead of time.
+
+    Exit codes: 0 done, 1 failed, 2 a mistake in the command, 3 an archive was refused.
     """
+    if more_archives and not archives:
+        raise click.UsageError("Put --import before an archive.")
     from ctxmode.cli import reports
 
-    reports.index(directory, as_json=as_json)
+    reports.index(imports=archives + more_archives, **options)
+
+
+@ctxmode.group()
+def cache() -> None:
+    """Measure and prune the stored indexes."""
+
+
+@cache.command()
+@_json_option
+def info(as_json: bool) -> None:
+    """Show where the cache is, and its size."""
+    from ctxmode.cli.cache import print_info
+
+    print_info(as_json=as_json)
+
+
+@cache.command()
+@click.option(
+    "--days",
+    type=click.IntRange(0, 100_000),
+    default=30,
+    metavar="N",
+    help="Keep the workspaces that were opened within so many days.  [default: 30]",
+)
+@click.option("--all", "everything", is_flag=True, help="Remove the whole cache.")
+@_json_option
+def prune(**options: Any) -> None:
+    """Remove other versions' and unused indexes. Conversations are kept."""
+    from ctxmode.cli.cache import prune_cache
+
+    prune_cache(**options)
 
 
 @ctxmode.command()

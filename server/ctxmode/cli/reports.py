@@ -2,28 +2,46 @@
 
 import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 import msgspec
 
+from ctxmode.cli import archives
 from ctxmode.cli.session import indexed_engine, print_json
 from ctxmode.context.render import printable
 from ctxmode.engine.settings import workspace_around
 from ctxmode_index.store.locations import Locations
 
 
-def index(directory: Path, *, as_json: bool) -> None:
-    began = time.monotonic()
-    with indexed_engine(workspace_around(directory)) as engine:
-        found = engine.status()
-    if as_json:
-        print_json({key: getattr(found, key) for key in ("files", "chunks", "parsed", "skipped")})
+def index(
+    directory: Path,
+    *,
+    imports: Sequence[Path],
+    export: Path | None,
+    shard: str | None,
+    as_json: bool,
+) -> None:
+    began, root, share = time.monotonic(), workspace_around(directory), archives.shard_from(shard)
+    if export:
+        archives.check_destination(export)
+    brought = archives.bring_in(root, imports, share) if imports else {}
+    if shard:  # a share of the files is no index to search, so only their records are made
+        counts = archives.send_out(root, export, share)
     else:
-        click.echo(
-            f"{found.files:,} files in {found.chunks:,} chunks; {found.parsed:,} parsed, "
-            f"{found.skipped:,} skipped; {time.monotonic() - began:.1f} s"
-        )
+        with indexed_engine(root) as engine:
+            found = engine.status()
+        counts = {key: getattr(found, key) for key in ("files", "chunks", "parsed", "skipped")}
+        if export:
+            archives.send_out(root, export, share)
+    counts |= brought
+    if as_json:
+        print_json(counts)
+        return
+    files, chunks = counts.pop("files"), counts.pop("chunks")
+    fates = ", ".join(f"{count:,} {fate}" for fate, count in counts.items())
+    click.echo(f"{files:,} files in {chunks:,} chunks; {fates}; {time.monotonic() - began:.1f} s")
 
 
 def status(directory: Path, *, as_json: bool, with_skipped: bool) -> None:
