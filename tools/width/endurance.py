@@ -109,7 +109,8 @@ def idle_server(tree: Tree) -> Iterator[Callable[[], dict[str, str]]]:
 
 
 def first_and_median(seconds: list[float]) -> str:
-    return f"{seconds[0] * 1000:,.0f} / {median(seconds[1:]) * 1000:,.0f}"
+    first, *rest = (each * 1000 for each in seconds)
+    return f"{first:,.0f} / {median(rest):,.0f}" if rest else f"{first:,.0f}"
 
 
 def _memory_mb(client: Client) -> float:

@@ -57,7 +57,7 @@ class Lsp:
 
 
 class Shell:
-    repeats, has_tabs = 1, True
+    repeats, has_tabs = 0, True
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
