@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("picture", type=Path)
     args = parser.parse_args()
     rows = sorted(map(json.loads, sys.stdin), key=lambda row: row["budget"])
-    figure, panels = plt.subplots(1, len(SCORES), figsize=(11, 3.4), layout="constrained")
+    figure, panels = plt.subplots(1, len(SCORES), figsize=(11, 3.7), layout="constrained")
     for score, panel in zip(SCORES, panels, strict=True):
         for system, colour in COLOURS.items():
             if points := [
@@ -28,13 +28,19 @@ def main() -> None:
                 budgets, values = zip(*points, strict=True)
                 panel.plot(budgets, values, "o-", color=colour, label=system, markersize=4)
                 if system == OURS and (knee := _knee(budgets, values)):
-                    panel.axvline(knee, color=colour, linestyle=":", label="+15% gains under 0.01")
+                    panel.axvline(
+                        knee,
+                        color=colour,
+                        linestyle=":",
+                        label="from here, 15% more gains under 0.01",
+                    )
                     print(f"{score}: from {knee:,} tokens")
         panel.set(title=score, xscale="log", xlabel="budget, in tokens", ylim=(0, None))
         panel.set_xticks(budgets, [f"{budget:,}" for budget in budgets])
         panel.minorticks_off()
         panel.spines[["top", "right"]].set_visible(False)
-        panel.legend(frameon=False, loc="lower right")
+    handles, labels = panels[0].get_legend_handles_labels()
+    figure.legend(handles, labels, frameon=False, loc="outside lower center", ncols=len(labels))
     figure.savefig(args.picture, dpi=100, metadata={"Software": None})
 
 

@@ -1,6 +1,7 @@
 """Compares a folder with its index, and does the work that makes them equal."""
 
 import os
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -35,6 +36,8 @@ IN_PLACE_BYTES = 500_000  # less work than this is done before a worker would ha
 IN_PLACE_SECONDS = 0.5
 BATCH_BYTES = 1_500_000
 SEGMENTS_WHILE_BUILDING = 48
+ANNOUNCEMENT_COST_RATIO = 50
+LONGEST_SILENCE = 3.0  # seconds
 
 
 class Indexer:
@@ -55,6 +58,7 @@ class Indexer:
         self._tracker = Tracker(times, drafts, content_cache(locations))
         self._workers = Workers()
         self._parsed = 0
+        self._next_announcement = 0.0
         self.listing = Listing()
 
     def load(self) -> None:
@@ -128,16 +132,18 @@ class Indexer:
 
     def _ingest_in_workers(self, sizes: dict[str, int]) -> None:
         waiting = set(sizes)
-        self._announce(waiting)
         work = partial(ingest_to_disk, self._root, self._locations, seconds=PARSE_SECONDS)
-        for sources, result in self._workers.run(work, map(self._sources, batches(sizes))):
+        results = self._workers.run(work, map(self._sources, batches(sizes)))
+        self._announce(waiting)
+        for sources, result in results:
             for ingested in [result] if result else self._around_the_crash(sources):
                 self._shelf.add(ingested)
                 self._parsed += ingested.parsed
             waiting.difference_update(source.path for source in sources)
             if waiting:
                 self._shelf.merge_due(self._workers, SEGMENTS_WHILE_BUILDING)
-                self._announce(waiting)
+                if time.monotonic() >= self._next_announcement:
+                    self._announce(waiting)
         self._shelf.merge_due(self._workers)
         self._shelf.save()
 
@@ -157,6 +163,7 @@ class Indexer:
         return sources_of(self._root, self.listing, paths)
 
     def _announce(self, waiting: Collection[str]) -> None:
+        began = time.thread_time()
         skipped = {path: s.skipped for path, s in self._shelf.states.items() if s.skipped}
         self._publish(
             FolderIndex(
@@ -168,6 +175,11 @@ class Indexer:
                 is_listed=True,
                 parsed=self._parsed,
             )
+        )
+        # This looks at every file, so after every batch it would grow as their square.
+        cost = time.thread_time() - began
+        self._next_announcement = time.monotonic() + min(
+            LONGEST_SILENCE, ANNOUNCEMENT_COST_RATIO * cost
         )
 
 

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from itertools import islice
 from typing import Any, TypeVar
 
 MOST_WORKERS = 8
@@ -35,22 +36,13 @@ class Workers:
     def run(
         self, work: Callable[[Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Result | None]]:
-        """Each job with its result as they finish, or with None if it ends a process by itself."""
+        """Each job with its result as they finish, or with None if it ends a process by itself.
+
+        The first jobs are under way when this returns.
+        """
         remaining = iter(jobs)
-        running: dict[Future[Result], Job] = {}
-        while True:
-            while len(running) < 2 * self._size and (job := next(remaining, None)) is not None:
-                running[self._submit(work, job)] = job
-            if not running:
-                return
-            finished = self._first_finished(running)
-            if isinstance(finished.exception(), BrokenProcessPool):
-                # One crash fails every job under way. Running each alone shows whose it was.
-                self.release()
-                suspects, running = list(running.values()), {}
-                yield from ((suspect, self.run_alone(work, suspect)) for suspect in suspects)
-            else:
-                yield running.pop(finished), finished.result()
+        running = {self._submit(work, job): job for job in islice(remaining, 2 * self._size)}
+        return self._results(work, remaining, running)
 
     def run_alone(self, work: Callable[[Job], Result], job: Job) -> Result | None:
         try:
@@ -68,6 +60,26 @@ class Workers:
         """From any thread: whoever waits for a job gets StoppedError."""
         if not self._stopped.done():
             self._stopped.set_result(None)
+
+    def _results(
+        self,
+        work: Callable[[Job], Result],
+        remaining: Iterator[Job],
+        running: dict[Future[Result], Job],
+    ) -> Iterator[tuple[Job, Result | None]]:
+        while True:
+            for job in islice(remaining, 2 * self._size - len(running)):
+                running[self._submit(work, job)] = job
+            if not running:
+                return
+            finished = self._first_finished(running)
+            if isinstance(finished.exception(), BrokenProcessPool):
+                # One crash fails every job under way. Running each alone shows whose it was.
+                self.release()
+                suspects, running = list(running.values()), {}
+                yield from ((suspect, self.run_alone(work, suspect)) for suspect in suspects)
+            else:
+                yield running.pop(finished), finished.result()
 
     def _submit(self, work: Callable[[Job], Result], job: Job) -> Future[Result]:
         if self._stopped.done():
