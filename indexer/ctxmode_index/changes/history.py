@@ -5,20 +5,17 @@ This agrees with `git blame --first-parent`, but one pass over the patches serve
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 from msgspec import msgpack
 
 from ctxmode_index.changes.patches import ONLY_BLANKS, FilePatch, Patch, read_patches
-from ctxmode_index.search.tally import Tally
 from ctxmode_index.store.table import Table
-from ctxmode_index.syntax.terms import TermCounts, count_terms
 from ctxmode_index.workspace.listing import Checkout
 
 RECENT_COMMITS = 20
@@ -31,7 +28,6 @@ REPLAYED_BYTES = 32 << 20  # of patches, once the recent commits are in
 class Commit(NamedTuple):
     id: str
     time: int  # the author's, which a rebase keeps, in milliseconds
-    subject: str
     patch: Patch
     is_recent: bool
 
@@ -86,20 +82,9 @@ class History:
             }
         return self._companions[path]
 
-    def described_by(self, terms: Tally) -> Iterator[tuple[float, list[str]]]:
-        """The files of each commit whose subject has any of the weighted terms, the best first."""
-        found = self._subject_terms
-        scores = np.bincount(found.texts, terms.at(found.terms), len(self.commits))
-        for age in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)].tolist():
-            yield scores[age], self._ordinary_paths[age]
-
     @cached_property
     def _companions(self) -> dict[str, dict[str, float]]:
         return {}
-
-    @cached_property
-    def _subject_terms(self) -> TermCounts:
-        return count_terms((commit.subject for commit in self.commits), is_code=False)
 
     @cached_property
     def _ordinary_paths(self) -> list[list[str]]:
@@ -143,16 +128,15 @@ def read_history(checkout: Checkout, cache: Table, earlier: History | None = Non
     """It ends early at a commit whose objects the clone lacks. An earlier one saves work."""
     if not checkout.head:
         return History(checkout, [])
-    listing = ["rev-list", "--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at %s"]
+    listing = ["rev-list", "--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at"]
     lines = checkout.repository.run([*listing, checkout.head, "--"]).split("\n")
     ids = [line.removeprefix("commit ") for line in lines[:-1:2]]
     known = {commit.id: commit.patch for commit in earlier.commits[:-1]} if earlier else {}
     patches = _patches(checkout, ids, cache, known)
     commits = []
     for age, patch in enumerate([*patches, Patch()]):
-        time, _, subject = lines[2 * age + 1].partition(" ")
         is_recent = age < min(RECENT_COMMITS, len(patches)) and len(patch.files) <= BULK_FILES
-        commits.append(Commit(ids[age], int(time or 0) * 1000, subject, patch, is_recent))
+        commits.append(Commit(ids[age], int(lines[2 * age + 1] or 0) * 1000, patch, is_recent))
     return History(checkout, commits)
 
 

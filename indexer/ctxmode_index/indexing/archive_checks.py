@@ -14,7 +14,7 @@ from msgspec import DecodeError, msgpack
 from ctxmode_index.document import split_lines
 from ctxmode_index.search.analysis import Analysis
 from ctxmode_index.search.embedder import DIMENSIONS, SCALE
-from ctxmode_index.search.tables import chunk_table, symbol_table
+from ctxmode_index.search.tables import chunk_table, chunk_texts, symbol_table
 from ctxmode_index.syntax.chunks import chunks_of
 from ctxmode_index.syntax.languages import MARKDOWN, Language
 from ctxmode_index.syntax.outline import NONE, Outline, Symbol
@@ -52,7 +52,7 @@ def checked_analysis(record: bytes, text: str, language: Language) -> Analysis |
         outline=msgpack.encode(outline),
         chunk_count=len(outline.chunks),
         symbol_count=len(outline.symbols),
-        chunk_table=_chunk_table(claimed, outline, lines),
+        chunk_table=chunk_table(outline, chunk_texts(outline, lines), claimed.counts).tobytes(),
         symbol_table=symbol_table(outline, lines).tobytes(),
         term_chunks=claimed.term_chunks,
         terms=claimed.terms,
@@ -150,11 +150,3 @@ def _vectors_fit(vectors: bytes, chunk_count: int) -> bool:
         return False
     rows = np.frombuffer(vectors, np.int8).reshape(-1, DIMENSIONS).astype(np.float32)
     return bool((np.vecdot(rows, rows) <= _LONGEST_VECTOR**2).all())
-
-
-def _chunk_table(claimed: Analysis, outline: Outline, lines: list[str]) -> bytes:
-    titles = [*(symbol.qualified_name for symbol in outline.symbols), ""]  # NONE is the last
-    texts = [" ".join([titles[c.symbol], *lines[c.start : c.stop]]) for c in outline.chunks]
-    is_name = np.frombuffer(claimed.terms, np.uint32) & 1 == 1
-    owners = np.frombuffer(claimed.term_chunks, np.uint32)[is_name]
-    return chunk_table(outline, texts, np.bincount(owners, minlength=len(texts)).tolist()).tobytes()

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,12 +15,11 @@ from ctxmode_index.indexing import indexer
 from ctxmode_index.indexing.archive_checks import checked_analysis, largest_record
 from ctxmode_index.indexing.ingest import (
     PARSE_SECONDS,
-    FileState,
     Ingested,
     Source,
     analyse_texts,
     content_cache,
-    read_source,
+    read_texts,
     store_segment,
 )
 from ctxmode_index.indexing.shelf import Shelf
@@ -30,8 +28,7 @@ from ctxmode_index.search.analysis import Analysis, digest_of
 from ctxmode_index.search.segment import Entry, build_segment
 from ctxmode_index.store.archive import Archive, RefusedArchiveError, write_archive
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.syntax.languages import Language
-from ctxmode_index.workspace.gate import LARGEST_CODE, ExcludedError, admit_bytes
+from ctxmode_index.workspace.gate import LARGEST_CODE
 from ctxmode_index.workspace.listing import list_files
 
 
@@ -159,7 +156,7 @@ class _Batch(Imported):
 def _export_batch(
     root: Path, locations: Locations, sources: list[Source], seconds: float
 ) -> _Records:
-    states, texts = _read_texts(root, sources)
+    states, texts = read_texts(root, sources)
     entries, parsed = analyse_texts(texts, content_cache(locations), seconds)
     chunks = sum(entry.analysis.chunk_count for entry in entries)
     return _Records(
@@ -172,7 +169,7 @@ def _import_batch(
     root: Path, locations: Locations, archives: list[Archive], sources: list[Source]
 ) -> _Batch:
     """Reading a file is most of the work that is left, so its segment is built here and now."""
-    states, texts = _read_texts(root, sources)
+    states, texts = read_texts(root, sources)
     batch = _Batch(ingested=Ingested({path: s for path, s in states.items() if s.skipped}))
     entries = []
     for path, text, language in texts:
@@ -198,18 +195,3 @@ def _import_batch(
     batch.imported = len(entries)
     batch.ingested.segment = store_segment(locations.workspace(root), build_segment(entries))
     return batch
-
-
-def _read_texts(
-    root: Path, sources: list[Source]
-) -> tuple[dict[str, FileState], list[tuple[str, str, Language]]]:
-    states, texts = {}, []
-    for source in sources:
-        with suppress(FileNotFoundError):
-            states[source.path], content = read_source(root, source)
-            try:
-                if not states[source.path].skipped:
-                    texts.append((source.path, *admit_bytes(source.path, content)))
-            except ExcludedError as reason:
-                states[source.path] = replace(states[source.path], skipped=str(reason))
-    return states, texts

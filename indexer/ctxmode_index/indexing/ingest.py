@@ -6,6 +6,7 @@ import os
 import time
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +31,7 @@ SETTLED_NANOSECONDS = 2_000_000_000  # a younger mtime may be shared with a writ
 PARSE_SECONDS = 10.0
 
 Stamp = tuple[int, int, int, int]
+Text = tuple[str, str, Language]  # with its path first
 Stored = Path | bytes  # a segment in its file, or in memory
 
 
@@ -67,18 +69,8 @@ def content_cache(locations: Locations) -> Table:
 
 def ingest(root: Path, locations: Locations, sources: list[Source], seconds: float) -> Ingested:
     """Read and analyse the files, leaving their segment in memory."""
-    result, texts = Ingested(), []
-    for source in sources:
-        try:
-            state, content = read_source(root, source)
-        except FileNotFoundError:
-            continue
-        if not state.skipped:
-            try:
-                texts.append((source.path, *admit_bytes(source.path, content)))
-            except ExcludedError as reason:
-                state = replace(state, skipped=str(reason))
-        result.states[source.path] = state
+    states, texts = read_texts(root, sources)
+    result = Ingested(states)
     entries, result.parsed = analyse_texts(texts, content_cache(locations), seconds)
     for entry in entries:
         result.states[entry.path] = replace(result.states[entry.path], digest=entry.digest)
@@ -97,6 +89,20 @@ def ingest_to_disk(
 
 def merge_to_disk(folder: Path, sources: Sequence[tuple[Stored, Mask]]) -> Stored:
     return store_segment(folder, merge_segments([(open_segment(s), live) for s, live in sources]))
+
+
+def read_texts(root: Path, sources: list[Source]) -> tuple[dict[str, FileState], list[Text]]:
+    """The state of each file that is there, and the text of each that the gate lets in."""
+    states, texts = {}, []
+    for source in sources:
+        with suppress(FileNotFoundError):
+            states[source.path], content = read_source(root, source)
+            try:
+                if not states[source.path].skipped:
+                    texts.append((source.path, *admit_bytes(source.path, content)))
+            except ExcludedError as reason:
+                states[source.path] = replace(states[source.path], skipped=str(reason))
+    return states, texts
 
 
 def read_source(root: Path, source: Source) -> tuple[FileState, bytes]:
@@ -128,9 +134,7 @@ def blob_ids(content: bytes, hash_name: str) -> tuple[str, ...]:
     return tuple(hashlib.new(hash_name, b"blob %d\0%b" % (len(f), f)).hexdigest() for f in forms)
 
 
-def analyse_texts(
-    texts: Sequence[tuple[str, str, Language]], cache: Table, seconds: float
-) -> Analysed:
+def analyse_texts(texts: Sequence[Text], cache: Table, seconds: float) -> Analysed:
     """For each path, text and language, an entry; through the cache.
 
     A deadline that is shorter than PARSE_SECONDS raises TimeoutError, so that the caller can try

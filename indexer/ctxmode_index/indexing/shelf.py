@@ -31,8 +31,8 @@ from ctxmode_index.store.files import map_checked, write_whole
 
 log = logging.getLogger(__name__)
 
-LARGEST_DELTA = 1 << 20  # bytes of text; the delta is copied at every save
-LARGEST_SEGMENT = 64 << 20  # bounds the memory that a merge takes
+LARGEST_DELTA = 1 << 19  # bytes of compressed text; the delta is copied at every save
+LARGEST_SEGMENT = 32 << 20  # bounds the memory that a merge takes
 TOLERATED_SEGMENTS = 4
 ORPHAN_SECONDS = 3600  # a younger file may be part of another process's build
 

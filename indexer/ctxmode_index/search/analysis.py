@@ -7,10 +7,10 @@ from msgspec import Struct, msgpack
 
 from ctxmode_index.document import split_lines
 from ctxmode_index.search.embedder import embed
-from ctxmode_index.search.tables import chunk_table, symbol_table
+from ctxmode_index.search.tables import chunk_table, chunk_texts, symbol_table
 from ctxmode_index.syntax.languages import Language
-from ctxmode_index.syntax.outline import NONE, Outline
-from ctxmode_index.syntax.terms import count_terms
+from ctxmode_index.syntax.outline import Outline
+from ctxmode_index.syntax.terms import TermCounts, count_terms
 
 DIGEST_BYTES = 16
 
@@ -28,6 +28,11 @@ class Analysis(Struct, array_like=True, frozen=True):
     term_counts: bytes
     vectors: bytes
 
+    @property
+    def counts(self) -> TermCounts:
+        chunks, terms = (np.frombuffer(each, np.uint32) for each in (self.term_chunks, self.terms))
+        return TermCounts(chunks, terms, np.frombuffer(self.term_counts, np.uint8))
+
 
 def digest_of(text: str, language: Language) -> bytes:
     return sha256(f"{language.name}\n{text}".encode()).digest()[:DIGEST_BYTES]
@@ -35,16 +40,13 @@ def digest_of(text: str, language: Language) -> bytes:
 
 def analyse(text: str, language: Language, outline: Outline) -> Analysis:
     lines = split_lines(text)
-    # A chunk from the middle of a symbol is still about that symbol, so it gets its name.
-    titles = {NONE: "", **{n: s.qualified_name for n, s in enumerate(outline.symbols)}}
-    texts = [" ".join([titles[c.symbol], *lines[c.start : c.stop]]) for c in outline.chunks]
+    texts = chunk_texts(outline, lines)
     counts = count_terms(texts, is_code=language.is_code)
-    name_counts = np.bincount(counts.texts[counts.terms & 1 == 1], minlength=len(texts))
     return Analysis(
         msgpack.encode(outline),
         len(texts),
         len(outline.symbols),
-        chunk_table(outline, texts, name_counts.tolist()).tobytes(),
+        chunk_table(outline, texts, counts).tobytes(),
         symbol_table(outline, lines).tobytes(),
         counts.texts.tobytes(),
         counts.terms.tobytes(),

@@ -1,7 +1,7 @@
 """An inverted index in five arrays, and BM25 over several of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -71,6 +71,9 @@ class Matches(NamedTuple):
     rows: NDArray[np.intp]
     counts: NDArray[np.uint8]
 
+    def at(self, kept: NDArray[np.intp] | NDArray[np.bool_]) -> "Matches":
+        return Matches(self.terms[kept], self.rows[kept], self.counts[kept])
+
 
 @dataclass(frozen=True)
 class Bm25:
@@ -80,6 +83,10 @@ class Bm25:
     gains: NDArray[np.float64]
     rarity: NDArray[np.float64]  # for each term that was asked for
     row_count: int
+
+    def only(self, terms: NDArray[np.bool_]) -> "Bm25":
+        kept = np.flatnonzero(terms[self.matches.terms])
+        return replace(self, matches=self.matches.at(kept), gains=self.gains[kept])
 
     def scores(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         gains = self.gains * weights[self.matches.terms]
@@ -112,7 +119,7 @@ class WordIndex:
                 rows = np.add(rows, first_row, dtype=np.intp)
                 found.append(Matches(np.arange(len(terms)).repeat(sizes), rows, counts))
                 if not (live := self._live[rows]).all():
-                    found[-1] = Matches(*(column[live] for column in found[-1]))
+                    found[-1] = found[-1].at(live)
             first_row += len(postings.lengths)
         return (
             found[1] if len(found) == 2 else Matches(*map(np.concatenate, zip(*found, strict=True)))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import lz4.block
 import numpy as np
 from msgspec import Struct, msgpack
 from numpy.typing import NDArray
@@ -21,7 +22,7 @@ from ctxmode_index.syntax.languages import Language, language_named
 from ctxmode_index.syntax.outline import Outline
 from ctxmode_index.syntax.terms import TermCounts, count_terms
 
-REMEMBERED_DOCUMENTS = 256
+REMEMBERED_DOCUMENTS = 160
 
 
 class Entry(NamedTuple):
@@ -49,7 +50,7 @@ class Segment:
         self.buffer = buffer
         columns = unpack_columns(buffer)
         self._files = msgpack.decode(columns["files"].data, type=list[_File])
-        self._contents = columns["contents"].data  # each file's text, then its outline
+        self._contents = columns["contents"].data  # each file's compressed text, then its outline
         self._sizes = np.array([f.text_size + f.outline_size for f in self._files], np.int64)
         self._stops: list[int] = self._sizes.cumsum().tolist()
         self._names: NDArray[np.uint32] = columns["names"]  # those of each chunk, in turn
@@ -109,7 +110,7 @@ class Segment:
 
     def _read(self, number: int) -> Document:
         file, content = self._files[number], self._content(number)
-        lines = split_lines(str(content[: file.text_size], "utf-8"))
+        lines = split_lines(lz4.block.decompress(content[: file.text_size]).decode())
         outline = msgpack.decode(content[file.text_size :], type=Outline)
         return Document(self.paths[number], language_named(file.language), lines, outline)
 
@@ -120,7 +121,7 @@ class Segment:
 def build_segment(entries: Sequence[Entry]) -> bytes:
     files, contents = [], []
     for path, language, digest, text, analysis in entries:
-        encoded = text.encode()
+        encoded = lz4.block.compress(text.encode())
         sizes = len(encoded), len(analysis.outline), analysis.chunk_count, analysis.symbol_count
         files.append(_File(os.fsencode(path), language.name, digest, *sizes))
         contents += [encoded, analysis.outline]

@@ -188,7 +188,7 @@ class Snapshot:
         return bool(len(owners) if as_member else 0 in owners)
 
     def best_chunks(self, scores: NDArray[np.float64], count: int) -> Numbers:
-        best = top(scores, count)
+        best = top(scores, count) if count else np.zeros(0, np.intp)
         return best if len(best) <= count else self.in_order(self.chunks, best)[:count]
 
     def users_of(self, names: NDArray[np.uint32]) -> NDArray[np.float64]:

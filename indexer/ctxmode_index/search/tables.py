@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import FUNCTION_KINDS, NONE, TYPE_KINDS, Kind, Outline, Symbol
-from ctxmode_index.syntax.terms import name_term, part_term, parts
+from ctxmode_index.syntax.terms import TermCounts, name_term, part_term, parts
 
 Table = NDArray[np.uint32]
 
@@ -87,7 +87,14 @@ def file_table(files: Iterable[tuple[str, Language]]) -> Table:
     return _table(rows, FileColumn.WIDTH)
 
 
-def chunk_table(outline: Outline, texts: Sequence[str], name_counts: Sequence[int]) -> Table:
+def chunk_texts(outline: Outline, lines: Sequence[str]) -> list[str]:
+    """A chunk from the middle of a symbol is still about that symbol, so it gets its name."""
+    titles = [*(symbol.qualified_name for symbol in outline.symbols), ""]  # NONE is the last
+    return [" ".join([titles[c.symbol], *lines[c.start : c.stop]]) for c in outline.chunks]
+
+
+def chunk_table(outline: Outline, texts: Sequence[str], counts: TermCounts) -> Table:
+    name_counts = np.bincount(counts.texts[counts.terms & 1 == 1], minlength=len(texts)).tolist()
     rows = [
         (chunk.start, chunk.stop, len(text), chunk.symbol + 1, names)
         for chunk, text, names in zip(outline.chunks, texts, name_counts, strict=True)

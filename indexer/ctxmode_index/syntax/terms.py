@@ -20,7 +20,7 @@ from Stemmer import Stemmer
 
 LONGEST_WORD = 80  # longer runs of letters are data, which nobody searches for
 REMEMBERED_WORDS = 100_000
-REMEMBERED_LINES = 30_000
+REMEMBERED_LINES = 15_000
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")

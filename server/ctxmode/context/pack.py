@@ -7,11 +7,15 @@ from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from ctxmode.context.candidate import Candidate, Form
+from ctxmode.context.render import excerpt
 from ctxmode.context.tokens import Tokenizer
+from ctxmode_index.document import ELLIPSIS
 
 GAP_TOKENS = 1
 CHARACTERS_PER_TOKEN = 4.5  # orders the offers; what is taken is counted exactly
 HEADING_GUESS = 16
+MOST_CHARACTERS_PER_TOKEN = 128
+MANY_LINES = 8
 SMALLEST_OFFER = 4  # tokens
 
 _Key = tuple[int, range | None]
@@ -80,7 +84,7 @@ class _Packer:
         withheld: Mapping[int, Collection[int]],
     ) -> None:
         self._room = budget
-        self._count_line = tokenizer.count_line
+        self._tokenizer = tokenizer
         self._heading_tokens = heading_tokens
         self._withheld = withheld
         self._holders: dict[int, dict[int, Placement]] = defaultdict(dict)
@@ -160,13 +164,14 @@ class _Packer:
         return [row for row in form.rows if row not in withheld and lines[row].strip()]
 
     def _cost(self, lines: list[str], rows: set[int], room: int) -> int:
-        """Exact up to `room`, and beyond it only known to be more."""
-        cost = 0
-        for row in rows:
-            cost += self._count_line(lines[row])
-            if cost > room:
-                break
-        return cost
+        """Without its gaps. It is exact up to `room`, and beyond that only known to be more."""
+        if sum([len(lines[row]) for row in rows]) > room * MOST_CHARACTERS_PER_TOKEN:
+            return room + 1
+        if len(rows) < MANY_LINES:
+            return sum([self._tokenizer.count_line(lines[row]) for row in rows])
+        # This is quicker, and is often the very text that the item will be counted by.
+        text = excerpt(lines, sorted(rows))
+        return self._tokenizer.count_item(text) + 1 - text.count(f"\n{ELLIPSIS}\n") * GAP_TOKENS
 
     def _move(self, rows: set[int], placement: Placement, held: dict[int, Placement]) -> None:
         for row in rows:

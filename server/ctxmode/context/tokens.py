@@ -11,7 +11,7 @@ from tiktoken import Encoding
 
 from ctxmode.context.request import TokenizerName
 
-REMEMBERED_LINES = 30_000
+REMEMBERED_LINES = 10_000
 REMEMBERED_ITEMS = 256
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"

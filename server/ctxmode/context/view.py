@@ -1,25 +1,22 @@
 """The part of the world that a scope allows. Sources are handed this, and nothing wider."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from heapq import merge
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.rank.network import relative
 from ctxmode.context.scope import Boundary
 from ctxmode.context.world import World
 from ctxmode_index.changes.history import History
 from ctxmode_index.changes.log import Recency
 from ctxmode_index.changes.timeline import Edit, Timeline
 from ctxmode_index.search.snapshot import Place, Snapshot
-from ctxmode_index.search.tally import Floats, Tally
+from ctxmode_index.search.tally import Floats
 
 MOST_CHANGED_FILES = 200
-SIMILAR_COMMITS = 20
-LATELY_MILLISECONDS = 60 * 24 * 3600 * 1000
 
 
 class FileEdit(NamedTuple):
@@ -69,35 +66,6 @@ class View:
             if (file := self.snapshot.find(Place(place.folder, path))) is not None:
                 shares[file] = share
         return shares
-
-    def changed_for(self, terms: Tally) -> Floats:
-        """For each file, how well the terms describe commits that changed it, from 0 to 1."""
-        scores = np.zeros(len(self.snapshot.live_files))
-        for folder, log in self._changes.items():
-            for history in log.histories:
-                found = (
-                    (score, files)
-                    for score, paths in history.described_by(terms)
-                    if (files := self._find_all(Place(folder, path) for path in paths))
-                )
-                for score, files in islice(found, SIMILAR_COMMITS):
-                    scores[files] += score**3 / np.sqrt(len(files))
-        return relative(np.sqrt(scores))
-
-    def churn(self, files: Sequence[int]) -> Floats:
-        """A row for each file: how often it was committed, in all and lately, on a log scale."""
-        times = []
-        for place in map(self.snapshot.place, files):
-            history = self._history_of(place)
-            times.append(
-                [history.commits[age].time for age in history.ages(place.path)] if history else []
-            )
-        counts = np.array(list(map(len, times)), int)
-        flat = np.fromiter(chain.from_iterable(times), float)
-        # Counted from the newest of these files' commits, as the clock must not move a ranking.
-        freshness = 1 / (1 + (flat.max(initial=0) - flat) / LATELY_MILLISECONDS) ** 2
-        lately = np.bincount(np.arange(len(files)).repeat(counts), freshness, len(files))
-        return np.asarray(np.log1p(np.column_stack([counts, lately])))
 
     def _history_of(self, place: Place) -> History | None:
         log = self._changes.get(place.folder)

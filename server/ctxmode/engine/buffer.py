@@ -3,11 +3,10 @@
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 from ctxmode.context.request import Range
+from ctxmode.engine.content import Analyser, Content, Overlay
 from ctxmode.engine.folders import UNTITLED, reason_against
 from ctxmode.engine.positions import Encoding, point_at
 from ctxmode_index.changes.compare import Piece
@@ -15,58 +14,10 @@ from ctxmode_index.changes.draft import Draft
 from ctxmode_index.changes.timeline import Timeline, Version
 from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
-from ctxmode_index.search.analysis import analyse, digest_of
-from ctxmode_index.search.segment import Entry, Segment, build_segment
-from ctxmode_index.search.snapshot import Part, Place
+from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.syntax.languages import Language, language_named
-from ctxmode_index.syntax.parse import outline_of, windows_outline
 from ctxmode_index.workspace.gate import ExcludedError, admit_text
-
-PARSE_SECONDS = 1.0
-PAUSE_AFTER_A_STALL_SECONDS = 30
-
-
-class Content:
-    """A text that has passed the gate and is not in the index."""
-
-    def __init__(
-        self, place: Place, text: str, language: Language, *, may_parse: bool = True
-    ) -> None:
-        self._place = place
-        self.text = text
-        self.language = language
-        self._may_parse = may_parse
-        self.digest = digest_of(text, language)
-        self.key = place, self.digest, may_parse
-        self.has_stalled = False
-
-    @cached_property
-    def part(self) -> Part:
-        outline = None
-        if self._may_parse:
-            with suppress(TimeoutError):
-                outline = outline_of(self.text, self.language, seconds=PARSE_SECONDS)
-            self.has_stalled = outline is None
-        analysis = analyse(self.text, self.language, outline or windows_outline(self.text))
-        entry = Entry(self._place.path, self.language, self.digest, self.text, analysis)
-        return Part.whole(self._place.folder, Segment(build_segment([entry])))
-
-    @property
-    def document(self) -> Document:
-        return self.part.segment.document(0)
-
-
-@dataclass(frozen=True)
-class Overlay:
-    """What takes a file's place in a snapshot."""
-
-    content: Content
-    timeline: Timeline
-
-    @classmethod
-    def without_history(cls, content: Content) -> "Overlay":
-        return cls(content, Timeline.committed(content.document, None))
 
 
 class Buffer:
@@ -77,7 +28,7 @@ class Buffer:
         self.used_at = time.monotonic()
         self._opened_at = _now()
         self._language_id = language_id
-        self._parse_again_at = 0.0
+        self._analyser = Analyser()
         # Each of these is kept with what it was made from.
         self._verdict: tuple[object, str | None] | None = None
         self._content: tuple[object, Content] | None = None
@@ -106,7 +57,7 @@ class Buffer:
         if columns:
             lines = content.text.split("\n")
             lines[row] = lines[row][: columns.start] + lines[row][columns.stop :]
-            content = self._content_of(place, "\n".join(lines), content.language)
+            content = self._content_of(place, index, "\n".join(lines), content.language)
         return self._lay(content, place, index, "settled", _timeless)
 
     def _lay(
@@ -130,14 +81,17 @@ class Buffer:
             else:
                 overlay = Overlay.without_history(content)
             self._overlays[purpose] = (content, saved, is_comparable), overlay
-            if content.has_stalled:
-                self._parse_again_at = time.monotonic() + PAUSE_AFTER_A_STALL_SECONDS
         return overlay
 
-    def _content_of(self, place: Place, text: str, language: Language) -> Content:
-        content = Content(place, text, language, may_parse=time.monotonic() >= self._parse_again_at)
+    def _content_of(
+        self, place: Place, index: FolderIndex, text: str, language: Language
+    ) -> Content:
+        def saved() -> Document | None:
+            return index.document(place.path) if index.holds(place.path) else None
+
+        content = Content(place, text, language, self._analyser, saved)
         known = (overlay.content for _, overlay in self._overlays.values())
-        return next((each for each in known if each.key == content.key), content)
+        return next((c for c in known if (c.place, c.digest) == (place, content.digest)), content)
 
     def _admitted(self, place: Place, index: FolderIndex) -> Content:
         if not self._verdict or self._verdict[0] != (place, index):
@@ -147,7 +101,7 @@ class Buffer:
         if not self._content or self._content[0] != (place, self.draft):
             language = language_named(self._language_id) if place.folder == UNTITLED else None
             admitted = admit_text(place.path, self.draft.text, language)
-            self._content = (place, self.draft), self._content_of(place, *admitted)
+            self._content = (place, self.draft), self._content_of(place, index, *admitted)
         return self._content[1]
 
     def _timeline(

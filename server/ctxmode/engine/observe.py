@@ -7,7 +7,8 @@ from pathlib import Path
 from ctxmode.context.answer import Omission
 from ctxmode.context.request import Position, Range, Request
 from ctxmode.context.world import Cursor, Reviewed, Settled, World
-from ctxmode.engine.buffer import Buffer, Content, Overlay
+from ctxmode.engine.buffer import Buffer
+from ctxmode.engine.content import Content, Overlay
 from ctxmode.engine.folders import UNTITLED, Folders, reason_against
 from ctxmode.engine.positions import Encoding, point_at
 from ctxmode.engine.review import reviewed_files

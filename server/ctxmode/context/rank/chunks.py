@@ -20,8 +20,8 @@ from ctxmode_index.syntax.terms import TermCounts, count_terms, name_term, words
 
 MOST_TERMS = 300
 MOST_REPEATS = 4
-BY_WORDS, BY_TITLE, BY_MEANING, BY_NAME = 200, 40, 50, 60  # candidates from each search
-BEST_FILES, MOST_PER_FILE = 8, 120
+BY_WORDS, BY_TITLE, BY_MEANING, BY_NAME = 150, 40, 40, 40  # candidates from each search
+BEST_FILES, MOST_PER_FILE = 8, 100
 LEADERS = 12  # the best matches, whose callers and callees gain from them
 FUSION_OFFSET = 10  # the k of reciprocal rank fusion
 # A match by words is noise under this share of the best match's score, or of what the few
@@ -63,16 +63,15 @@ class Chunks:
         self._question = question
         self._found = snapshot.chunk_words.bm25(question.terms)
         self._by_words = self._found.scores(question.weights) * searchable
-        self._by_title = self._found.scores(question.in_title) * searchable
+        self._by_title = self._by_words
+        if not question.in_title.all():
+            self._by_title = self._found.scores(question.in_title) * searchable
         self._by_path = snapshot.path_words.bm25(question.terms).scores(question.weights)
         self._by_file = self._score_files()
-        self._by_history = view.changed_for(
-            Tally(question.terms, self._found.rarity * question.weights)
-        )
 
         is_test = snapshot.file_table[:, FileColumn.IS_TEST]
         is_source = (snapshot.file_table[:, FileColumn.FAMILY] != 0) & (is_test == 0)
-        promise = relative(self._by_file) + 0.4 * relative(self._by_path) + 0.3 * self._by_history
+        promise = relative(self._by_file) + 0.4 * relative(self._by_path)
         best_files = top(promise * (1 + is_source), BEST_FILES)[: 4 * BEST_FILES]
         # Tests and manuals repeat a question's words, and would crowd out the code it is about.
         rough = self._by_words * ((1 + is_source) * (1 + promise / 2)).repeat(
@@ -82,7 +81,9 @@ class Chunks:
             [
                 snapshot.best_chunks(rough, int(BY_WORDS * breadth)),
                 snapshot.best_chunks(self._by_words, int(BY_TITLE * breadth)),
-                snapshot.best_chunks(self._by_title, BY_TITLE),
+                snapshot.best_chunks(
+                    self._by_title, BY_TITLE * (self._by_title is not self._by_words)
+                ),
                 snapshot.nearest(question.vector, int(BY_MEANING * breadth), searchable),
                 self._defining_names(),
                 snapshot.chunks.in_files(best_files, MOST_PER_FILE),
@@ -126,7 +127,6 @@ class Chunks:
         is_name = self._question.terms & 1
         file_rows = snapshot.file_table[files]
         unique_files, of_file = np.unique(files, return_inverse=True)
-        churn = self._view.churn(unique_files.tolist())[of_file]
         recent = [firsts[file] + n for file, _, edit in self._view.edits for n in edit.chunks]
         return {
             "words": words_[numbers],
@@ -134,7 +134,7 @@ class Chunks:
             "word_coverage": np.tanh(self._by_words[numbers] / self._rarest / 2),
             "title_words": relative(self._by_title)[numbers],
             "exact_names": np.tanh(
-                self._found.scores(is_name * self._question.weights)[numbers] / 10
+                self._found.only(is_name == 1).scores(self._question.weights)[numbers] / 10
             ),
             "words_before": words_[numbers - 1] * (numbers > firsts[files]),
             "words_after": words_[(numbers + 1) % max(1, len(words_))]
@@ -144,9 +144,6 @@ class Chunks:
             "file_rank": np.log1p(_ranks(self._by_file[unique_files]))[of_file],
             "path_words": np.tanh(self._by_path[files] / 8),
             "relative_path_words": relative(self._by_path)[files],
-            "like_past_commits": self._by_history[files],
-            "commits": churn[:, 0],
-            "recent_commits": churn[:, 1],
             "recently_changed": np.isin(numbers, recent),
             "size": np.log(self.table[:, ChunkColumn.SIZE] + 10.0),
             "names": np.log1p(self.table[:, ChunkColumn.NAME_COUNT]),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,13 @@ from ctxmode_index.syntax.outline import Symbol
 from ctxmode_index.syntax.terms import name_term
 
 LONGEST_CALL = 20  # lines
-MOST_PER_FILE = 100
+
+
+class Reach(NamedTuple):
+    """How far to look, among source files and again among tests."""
+
+    files: int
+    mentions_per_file: int
 
 
 class Call(NamedTuple):
@@ -23,7 +30,7 @@ class Call(NamedTuple):
     is_certain: bool
 
 
-def calls_of(snapshot: Snapshot, place: Place, function: Symbol, most_files: int) -> Iterator[Call]:
+def calls_of(snapshot: Snapshot, place: Place, function: Symbol, reach: Reach) -> Iterator[Call]:
     """The function may have been removed from its file, and that file from the snapshot."""
     *_, owner, name = "", *function.qualified_name.rsplit(".", 2)
     if owner and name in (owner, *CONSTRUCTORS) and name != "new":
@@ -35,12 +42,14 @@ def calls_of(snapshot: Snapshot, place: Place, function: Symbol, most_files: int
     order = np.lexsort((table[:, FileColumn.ORDER], is_far))
     for is_test in (0, 1):
         is_wanted = (table[:, FileColumn.FAMILY] != 0) & (table[:, FileColumn.IS_TEST] == is_test)
-        for file in files[order[is_wanted[order]]][:most_files].tolist():
-            yield from _calls_in(snapshot, file, snapshot.find(place), name, owner)
+        for file in files[order[is_wanted[order]]][: reach.files].tolist():
+            yield from _calls_in(
+                snapshot, file, snapshot.find(place), name, owner, reach.mentions_per_file
+            )
 
 
 def _calls_in(
-    snapshot: Snapshot, file: int, home: int | None, name: str, owner: str
+    snapshot: Snapshot, file: int, home: int | None, name: str, owner: str, most: int
 ) -> Iterator[Call]:
     document, place = snapshot.document(file), snapshot.place(file)
     lines, outline = document.lines, document.outline
@@ -50,10 +59,9 @@ def _calls_in(
     mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, spellings))})\b(?=\s*[(<,)]|::<)")
     skipped = {row for start, stop in outline.imports for row in range(start, stop)}
     skipped.update(symbol.head for symbol in outline.symbols if symbol.name == name)
-    rows = [row for row, line in enumerate(lines) if any(each in line for each in spellings)]
-    for row in [row for row in rows if row not in skipped][:MOST_PER_FILE]:
-        if not (found := mention.search(lines[row])):
-            continue
+    rows = sorted({row for each in spellings for row, line in enumerate(lines) if each in line})
+    mentions = ((row, mention.search(lines[row])) for row in rows if row not in skipped)
+    for row, found in islice(((row, found) for row, found in mentions if found), most):
         chain = chain_at_end("\n".join([*lines[max(0, row - 3) : row], lines[row][: found.end()]]))
         resolver = at_top.at_row(row)
         meant, is_certain = resolver.meaning(chain)

@@ -174,12 +174,14 @@ class Modules:
         return list(self._where(FileColumn.FOLDER_NAME, name, stem).values())
 
     def _where(self, column: int, text: str, stem: str | None = None) -> dict[int, str]:
-        """The files, by path, whose row of the file table has this text in this column."""
+        """The files of code, or those with this stem, that have this text in this column."""
         table = self._snapshot.file_table
         files = np.flatnonzero(table[:, column] == path_key(text))
         files = files[self._snapshot.live_files[files]]
         if stem:
             files = files[table[files, FileColumn.STEM] == path_key(stem)]
+        else:
+            files = files[table[files, FileColumn.FAMILY] != 0]
         places = sorted((self._snapshot.place(file), file) for file in files.tolist())
         return {file: place.path for place, file in places if place.folder == self._place.folder}
 

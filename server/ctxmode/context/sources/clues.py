@@ -15,6 +15,7 @@ from ctxmode.context.sources.retrieved import passage
 from ctxmode.context.view import View
 from ctxmode_index.document import Document
 from ctxmode_index.search.tables import KINDS, ChunkColumn, FileColumn, SymbolColumn, path_key
+from ctxmode_index.syntax.languages import TEXT, language_of
 from ctxmode_index.syntax.terms import name_term
 
 MOST_REFERENCES = 40
@@ -22,7 +23,7 @@ FRAME_WORTH, SYMBOL_WORTH, MESSAGE_WORTH, FILE_WORTH = 1.0, 3.0, 2.0, 2.0
 LINES_AROUND = 3
 SHORT_QUESTION = 4  # words; a longer one that names a file is not simply asking for it
 MOST_DEFINITIONS, MOST_CHUNKS_EACH = 6, 30
-SEARCHED_FOR_MESSAGES = 30  # chunks
+SEARCHED_FOR_MESSAGES = 10  # chunks
 SHORTEST_MESSAGE = 14  # characters of fixed text
 
 _SYMBOL = re.compile(r"`?((?:\w+(?:\.|::|#))*\w+)(?:\(\))?`?")
@@ -50,7 +51,10 @@ def pointed_at(view: View, claims: Claims, question: str, chunks: Chunks) -> Ite
 
 
 def _referenced(view: View, question: str) -> Iterator[_Clue]:
-    located = ((each, _file_of(view, each)) for each in islice(references_in(question), 400))
+    located = (
+        (each, _file_of(view, each))
+        for each in islice(filter(_is_file, references_in(question)), 400)
+    )
     found = ((reference, file) for reference, file in located if file is not None)
     for rank, (reference, file) in enumerate(islice(found, MOST_REFERENCES)):
         document = view.snapshot.document(file)
@@ -74,6 +78,12 @@ def _referenced(view: View, question: str) -> Iterator[_Clue]:
             yield from _whole(
                 document, file, range(len(document.lines)), FILE_WORTH, "the file asked for"
             )
+
+
+def _is_file(reference: Reference) -> bool:
+    """As `cart.total` is not."""
+    has_type = language_of(reference.path, "") is not TEXT or reference.path.endswith(".txt")
+    return has_type or "/" in reference.path or reference.line is not None
 
 
 def _file_of(view: View, reference: Reference) -> int | None:

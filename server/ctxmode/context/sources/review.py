@@ -9,7 +9,7 @@ import numpy as np
 
 from ctxmode.context.candidate import Candidate, Form, OldSide, signature_rows
 from ctxmode.context.claims import Claims
-from ctxmode.context.resolve.callers import Call, calls_of
+from ctxmode.context.resolve.callers import Call, Reach, calls_of
 from ctxmode.context.resolve.expressions import chains_in
 from ctxmode.context.resolve.resolver import Resolver
 from ctxmode.context.sources import definitions
@@ -26,10 +26,7 @@ AFTER_WORTH, BEFORE_WORTH = 2.0, 1.0
 BREAKING_WORTH, CALLER_WORTH, TEST_WORTH, DEFINITION_WORTH = 3.0, 0.4, 0.3, 0.3
 WHOLE_CALLER_GAIN = 1.15
 LONGEST_CALLER = 60  # lines
-CALLING_FILES, ALL_CALLING_FILES = (
-    8,
-    300,
-)  # looked at for one function; the latter if calls may break
+SOME_CALLS, EVERY_CALL = Reach(4, 2), Reach(300, 100)  # the latter where calls may break
 MOST_NEW_NAMES = 12
 TOKENS_PER_FOLLOWED_CHANGE = 100
 
@@ -112,9 +109,9 @@ def _callers(
     edit = change.after or change.before
     if not edit or not edit.symbol or not edit.symbol.is_function:
         return
-    name, most = edit.symbol.qualified_name, CALLING_FILES if lost is None else ALL_CALLING_FILES
+    name, reach = edit.symbol.qualified_name, SOME_CALLS if lost is None else EVERY_CALL
     counts = {False: 0, True: 0}
-    for call in calls_of(view.snapshot, change.place, edit.symbol, most):
+    for call in calls_of(view.snapshot, change.place, edit.symbol, reach):
         is_test = bool(view.snapshot.file_table[call.file, FileColumn.IS_TEST])
         worth = (TEST_WORTH if is_test else CALLER_WORTH) / (1 + counts[is_test] / 2)
         counts[is_test] += 1
