@@ -13,6 +13,8 @@ import psutil
 from tools.judge.client import Client, serve
 from tools.judge.syntax import GRAMMARS, TEST_PATH
 
+SUFFIXES = {*GRAMMARS, ".c"}
+
 
 def _memory_mb(client: Client) -> float:
     server, total = psutil.Process(client.process.pid), 0
@@ -63,7 +65,7 @@ def measure(source: Path, scratch: Path, server: str, seed: int) -> dict[str, fl
     root, rng = scratch / "tree", random.Random(seed)
     shutil.copytree(source, root, symlinks=True)
     listing = subprocess.check_output(["git", "ls-files", "-z"], cwd=root, text=True).split("\0")
-    suffix = Counter(Path(p).suffix for p in listing if Path(p).suffix in GRAMMARS).most_common(1)[
+    suffix = Counter(Path(p).suffix for p in listing if Path(p).suffix in SUFFIXES).most_common(1)[
         0
     ][0]
     paths = [

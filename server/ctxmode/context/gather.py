@@ -17,8 +17,8 @@ from ctxmode.context.world import World
 
 WORKING_SET: frozenset[Source] = frozenset({"cursor", "changed", "open"})
 DEFINITIONS: frozenset[Source] = frozenset({"definition", "usage"})
-TOKENS_PER_EDIT, TOKENS_PER_CHUNK, TOKENS_PER_FILLER = 25, 80, 200
-USUAL_CHUNK_OFFERS = 100
+TOKENS_PER_EDIT, TOKENS_PER_FILLER = 25, 200
+USUAL_BUDGET, MOST_BREADTH = 8000, 10  # a larger budget widens the search, up to so many times
 # Where a ranker has weighed the working set, the rest of it only fills room that is left over.
 UNRANKED_WEIGHT = 0.02
 CURSOR_WEIGHT_BESIDE_A_QUERY = 0.15
@@ -76,8 +76,7 @@ def _sources(boundary: Boundary) -> frozenset[Source]:
 def _for_question(
     view: View, claims: Claims, text: str, budget: int, subject: str
 ) -> Iterator[Candidate]:
-    most = offers_for(budget, TOKENS_PER_CHUNK)
-    breadth = max(1, most / USUAL_CHUNK_OFFERS)
+    breadth = min(MOST_BREADTH, max(1, budget / USUAL_BUDGET))
     chunks = Chunks(view, Question.of(text), claims.searchable("retrieved"), breadth)
     yield from clues.pointed_at(view, claims, text, chunks)
-    yield from retrieved.answers(view, chunks, claims, most, subject)
+    yield from retrieved.answers(view, chunks, claims, budget, subject)

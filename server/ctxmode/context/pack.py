@@ -14,7 +14,7 @@ from ctxmode_index.document import ELLIPSIS
 GAP_TOKENS = 1
 CHARACTERS_PER_TOKEN = 4.5  # orders the offers; what is taken is counted exactly
 HEADING_GUESS = 16
-MOST_CHARACTERS_PER_TOKEN = 128
+MOST_CHARACTERS_PER_TOKEN = 8  # what is longer than the room by this is not even counted
 MANY_LINES = 8
 SMALLEST_OFFER = 4  # tokens
 
@@ -164,7 +164,7 @@ class _Packer:
         return [row for row in form.rows if row not in withheld and lines[row].strip()]
 
     def _cost(self, lines: list[str], rows: set[int], room: int) -> int:
-        """Without its gaps. It is exact up to `room`, and beyond that only known to be more."""
+        """Without its gaps. It is exact, unless it is plainly more than `room`."""
         if sum([len(lines[row]) for row in rows]) > room * MOST_CHARACTERS_PER_TOKEN:
             return room + 1
         if len(rows) < MANY_LINES:

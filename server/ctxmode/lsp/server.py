@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO, get_args
 
-from cattrs import Converter
 from lsprotocol import types
 from pygls import io_
 from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcServerNotInitialized
@@ -20,7 +19,7 @@ from ctxmode.engine.positions import Encoding
 from ctxmode.lsp import asking, messages, showing
 from ctxmode.lsp.progress import IndexingProgress
 from ctxmode.lsp.symbols import workspace_symbols
-from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering
+from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering, plain_converter
 from ctxmode.validation import Params, UsageError, parse, validate
 
 log = logging.getLogger(__name__)
@@ -36,7 +35,7 @@ GENERIC_FEATURES = {
 
 class Server:
     def __init__(self) -> None:
-        self._rpc = JsonRPCServer(PlainProtocol, Converter, MOST_WAITING_REQUESTS)
+        self._rpc = JsonRPCServer(PlainProtocol, plain_converter, MOST_WAITING_REQUESTS)
         self._engine = Engine(watch=True, on_update=self._report_progress)
         self._viewer = showing.Viewer(self._rpc.protocol, self._engine)
         self._progress: IndexingProgress | None = None

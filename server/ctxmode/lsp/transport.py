@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import msgspec
+from cattrs import Converter
 from lsprotocol.types import CANCEL_REQUEST, CancelParams, LSPErrorCodes
 from pygls.exceptions import (
     JsonRpcException,
@@ -86,6 +87,15 @@ class PlainProtocol(JsonRPCProtocol):
             failure = error.to_response_error()
         if self._under_way.pop(request_id, None):  # or else its cancellation has answered it
             self._send_response(request_id, result, failure)
+
+
+def plain_converter() -> Converter:
+    """A result is plain JSON already, and need not be walked through again."""
+    converter = Converter()
+    converter.register_unstructure_hook(
+        JsonRPCResponseMessage, lambda m: {"jsonrpc": m.jsonrpc, "id": m.id, "result": m.result}
+    )
+    return converter
 
 
 def answering(handler: Handler) -> Handler:

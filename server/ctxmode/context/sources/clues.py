@@ -24,6 +24,7 @@ LINES_AROUND = 3
 SHORT_QUESTION = 4  # words; a longer one that names a file is not simply asking for it
 MOST_DEFINITIONS, MOST_CHUNKS_EACH = 6, 30
 SEARCHED_FOR_MESSAGES = 10  # chunks
+MESSAGE_SHARE = 0.4  # of the best match's score, under which a chunk is not read for one
 SHORTEST_MESSAGE = 14  # characters of fixed text
 
 _SYMBOL = re.compile(r"`?((?:\w+(?:\.|::|#))*\w+)(?:\(\))?`?")
@@ -166,7 +167,7 @@ def _quoted(view: View, question: str, chunks: Chunks) -> Iterator[_Clue]:
         * (kinds[:, FileColumn.IS_TEST] == 0)
     )
     best = np.argsort(-scores, kind="stable")[:SEARCHED_FOR_MESSAGES]
-    for at in best[scores[best] > 0].tolist():
+    for at in best[scores[best] > MESSAGE_SHARE * chunks.word_scores.max(initial=0)].tolist():
         file = int(chunks.files[at])
         lines = view.snapshot.document(file).lines
         start, stop = chunks.table[at, [ChunkColumn.START, ChunkColumn.STOP]].tolist()

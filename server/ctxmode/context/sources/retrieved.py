@@ -18,12 +18,13 @@ FUSION_SHARE = 0.03  # of that goes by the searches' own ranks, which hold for a
 FUSION_FLOOR, FUSION_POWER = 0.1, 0.5
 OPEN_BONUS = 1.5
 LEAST_SHARE_OF_BEST = 0.003
+HEADING_CHARACTERS, FEWEST_CHARACTERS, CHARACTERS_PER_TOKEN = 90, 4000, 5
 SIGNATURE_SHARE = 0.02
 UNCOMMENTED_SHARE = 0.95
 
 
 def answers(
-    view: View, chunks: Chunks, claims: Claims, most: int, subject: str
+    view: View, chunks: Chunks, claims: Claims, budget: int, subject: str
 ) -> Iterator[Candidate]:
     """`subject` names what was searched for, to complete each reason."""
     is_match = chunks.matches_words | chunks.matches_meaning
@@ -40,7 +41,12 @@ def answers(
         (1 - FUSION_SHARE) * odds / odds.sum() + FUSION_SHARE * fused / fused.sum()
     )
     scores = relative(worths)
-    best = np.argsort(-worths, kind="stable")[:most]
+    # Reading a file is the dearest step, so little more is offered than can fit.
+    sizes = chunks.table[:, ChunkColumn.SIZE] + HEADING_CHARACTERS
+    best = np.argsort(-worths / sizes, kind="stable")
+    best = best[
+        sizes[best].cumsum() - sizes[best] < FEWEST_CHARACTERS + budget * CHARACTERS_PER_TOKEN
+    ]
     for at in best[scores[best] > LEAST_SHARE_OF_BEST].tolist():
         how = "is close in meaning to" if chunks.matches_meaning[at] else "goes with a match for"
         yield from passage(
