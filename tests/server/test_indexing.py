@@ -62,6 +62,20 @@ def test_another_clone_is_a_cache_hit(shop, start, tmp_path):
     assert start(Repository(tmp_path / "clone").root).wait()["parsed"] == 0
 
 
+def test_a_branch_is_remembered_and_a_passing_save_is_not(shop, editor):
+    def parsed_by(action, *arguments):
+        before = editor.wait()["parsed"]
+        action(*arguments)
+        return editor.wait()["parsed"] - before
+
+    shop.git("checkout", "-qb", "topic")
+    for name in ("first", "second", "first"):
+        assert parsed_by(shop.write, "shop/tax.py", function(name)) == 1
+    shop.commit()
+    for branch in ("main", "topic", "main"):
+        assert parsed_by(shop.git, "checkout", "-q", branch) == 0
+
+
 def test_a_rewrite_that_keeps_size_and_mtime_is_seen(shop, editor):
     for name in ("aaaa", "bbbb"):
         shop.write("shop/tax.py", function(name), modified=1_700_000_000)

@@ -27,6 +27,7 @@ from ctxmode_index.indexing.workers import Workers
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.workspace.gate import LARGEST_CODE
+from ctxmode_index.workspace.git import UNTRACKED
 from ctxmode_index.workspace.listing import Listing, list_files
 
 # Work is counted in bytes, with a charge for each file.
@@ -58,6 +59,7 @@ class Indexer:
         self._tracker = Tracker(times, drafts, content_cache(locations))
         self._workers = Workers()
         self._parsed = 0
+        self._saves: dict[str, FileState] = {}  # ingested in place, and not in git
         self._next_announcement = 0.0
         self.listing = Listing()
 
@@ -74,12 +76,14 @@ class Indexer:
     def refresh(self, paths: Iterable[str]) -> None:
         """Catch up with files that are in the listing."""
         stale = self._stale(paths)
+        self._forget_replaced_saves(stale)
         try:
             if sum(stale.values()) > IN_PLACE_BYTES or not self._ingest_in_place(stale):
                 self._ingest_in_workers(stale)
             self._shelf.merge_due(self._workers)
         finally:
             self._workers.release()
+        self._saves = {p: s for p, s in self._saves.items() if not self._is_in_git(p, s)}
         self._announce(waiting=())
 
     def save(self) -> None:
@@ -121,12 +125,22 @@ class Indexer:
         is_same = state.blobs and state.blobs == known.blobs
         return replace(known, stamp=state.stamp) if is_same else None
 
+    def _forget_replaced_saves(self, stale: Collection[str]) -> None:
+        """A save that git never had, once the next has replaced it, would only fill the cache."""
+        replaced = [self._saves.pop(path).digest for path in self._saves.keys() & stale]
+        content_cache(self._locations).delete(replaced)
+
+    def _is_in_git(self, path: str, state: FileState) -> bool:
+        tracked = self.listing.files.get(path, UNTRACKED)
+        return tracked.staged in state.blobs or tracked.committed in state.blobs
+
     def _ingest_in_place(self, paths: Collection[str]) -> bool:
         try:
             ingested = ingest(self._root, self._locations, self._sources(paths), IN_PLACE_SECONDS)
         except TimeoutError:
             return False
         self._shelf.add_to_delta(ingested)
+        self._saves |= ingested.states
         self._parsed += ingested.parsed
         return True
 

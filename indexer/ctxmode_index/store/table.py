@@ -49,6 +49,11 @@ class Table:
                 database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
                 self._evict(database)
 
+    def delete(self, keys: Collection[bytes]) -> None:
+        if keys:
+            with _healing(self._file), closing(self._connect()) as database, database:
+                database.executemany("DELETE FROM entries WHERE key = ?", [(key,) for key in keys])
+
     def _evict(self, database: sqlite3.Connection) -> None:
         """Past the cap the oldest quarter goes, and its pages are used again."""
         (used,) = database.execute(
