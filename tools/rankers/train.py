@@ -20,10 +20,11 @@ class Recipe(NamedTuple):
     epochs: int
     kept_negatives: float  # the others are dropped, and these weigh more to make up for them
     decay: float
+    members: int = 1  # networks that are trained apart and averaged, since each overfits a little
 
 
 RECIPES = {
-    "symbols": Recipe((96, 32), epochs=10, kept_negatives=0.15, decay=0.05),
+    "symbols": Recipe((64, 24), epochs=8, kept_negatives=0.15, decay=0.05, members=3),
     "lines": Recipe((64, 24), epochs=12, kept_negatives=0.15, decay=0.02),
     "chunks": Recipe((48, 16), epochs=8, kept_negatives=0.25, decay=0.3),
 }
@@ -66,21 +67,42 @@ def examples_in(ranker: str, record: Path) -> Data:
 
 
 def fit(parts: Sequence[Data], recipe: Recipe, without: str) -> dict[str, np.ndarray]:
-    import torch
-    from torch import nn
-
-    torch.manual_seed(0)
-    torch.set_num_threads(1)
     signals, labels, weights = (np.concatenate([part[n] for part in parts]) for n in (1, 2, 3))
     names = [name for name in parts[0].names if not re.search(without, name)]
     signals = signals.compress(np.isin(parts[0].names, names), axis=1)
     means, scales = signals.mean(axis=0, dtype=float), signals.std(axis=0, dtype=float) + 0.05
     signals -= means
     signals /= scales
-    inputs, targets, emphasis = map(torch.from_numpy, (signals, labels, weights / weights.mean()))
+    data = Data(names, signals, labels, weights / weights.mean())
+    members = [_fit_member(data, recipe, seed) for seed in range(recipe.members)]
+    print(f"{len(names)} signals, {len(labels):,} examples, {int((labels > 0).sum()):,} positive")
 
+    # Side by side, the members are one wider network that gives their mean.
+    weights0, biases0, weights1, biases1, weights2, biases2 = zip(*members, strict=True)
+    first = np.vstack(weights0) / scales  # with the scaling, so that it takes raw signals
+    unlinked = np.zeros_like(weights1[0])
+    stored = {
+        "means": means,
+        "weights0": first,
+        "biases0": np.concatenate(biases0) - first @ means,
+        "weights1": np.block([[w if w is own else unlinked for w in weights1] for own in weights1]),
+        "biases1": np.concatenate(biases1),
+        "weights2": np.hstack(weights2) / len(members),
+        "biases2": np.mean(biases2, axis=0),
+    }
+    return {"names": np.array(names)} | {k: v.astype(np.float32) for k, v in stored.items()}
+
+
+def _fit_member(data: Data, recipe: Recipe, seed: int) -> list[np.ndarray]:
+    """The weights and biases of each layer in turn."""
+    import torch
+    from torch import nn
+
+    torch.manual_seed(seed)
+    torch.set_num_threads(1)
+    inputs, targets, emphasis = map(torch.from_numpy, data[1:])
     first, second = recipe.widths
-    layers = [nn.Linear(len(means), first), nn.Linear(first, second), nn.Linear(second, 1)]
+    layers = [nn.Linear(len(data.names), first), nn.Linear(first, second), nn.Linear(second, 1)]
     nn.init.constant_(layers[-1].bias, -6)
     model = nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
     groups = [
@@ -88,10 +110,10 @@ def fit(parts: Sequence[Data], recipe: Recipe, without: str) -> dict[str, np.nda
         {"params": [layer.bias for layer in layers], "weight_decay": 0},
     ]
     optimiser = torch.optim.AdamW(groups)
-    steps = recipe.epochs * -(-len(labels) // BATCH)
+    steps = recipe.epochs * -(-len(targets) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps)
     for _ in range(recipe.epochs):
-        for batch in torch.randperm(len(labels)).split(BATCH):
+        for batch in torch.randperm(len(targets)).split(BATCH):
             logits = model(inputs[batch])[:, 0]
             loss = nn.functional.binary_cross_entropy_with_logits(
                 logits, targets[batch], emphasis[batch]
@@ -100,19 +122,7 @@ def fit(parts: Sequence[Data], recipe: Recipe, without: str) -> dict[str, np.nda
             loss.backward()
             optimiser.step()
             schedule.step()
-    print(f"{len(means)} signals, {len(labels):,} examples, {int((labels > 0).sum()):,} positive")
-
-    stored = {"names": np.array(names), "means": means.astype(np.float32)}
-    for number, layer in enumerate(layers):
-        matrix, biases = layer.weight.detach().numpy(), layer.bias.detach().numpy()
-        if number == 0:  # take in the scaling, so that the product feeds it raw signals
-            matrix = matrix / scales
-            biases = biases - matrix @ means
-        stored |= {
-            f"weights{number}": matrix.astype(np.float32),
-            f"biases{number}": biases.astype(np.float32),
-        }
-    return stored
+    return [parameter.detach().numpy() for parameter in model.parameters()]
 
 
 if __name__ == "__main__":

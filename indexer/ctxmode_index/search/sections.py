@@ -11,8 +11,8 @@ from ctxmode_index.search.analysis import Analysis
 from ctxmode_index.search.tables import ChunkColumn, SymbolColumn
 from ctxmode_index.syntax.outline import NONE, Chunk, Outline, Symbol
 
-LONG_TEXT = 400  # lines
-SHORTEST_SECTION = 100
+LONG_TEXT = 1000  # lines
+SHORTEST_SECTION = 250
 
 
 def sections_of(text: str, saved: Document | None) -> list[str]:

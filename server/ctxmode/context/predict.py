@@ -24,7 +24,7 @@ from ctxmode.context.view import View
 from ctxmode.context.world import World
 from ctxmode_index.search.tally import Floats, Tally
 
-TOKENS_PER_SIGNATURE, TOKENS_PER_PASSAGE = 28, 80
+TOKENS_PER_SIGNATURE, TOKENS_PER_PASSAGE = 24, 80
 MOST_DIAGNOSTICS = 5
 LONGEST_HINT = 2000  # characters
 
