@@ -16,6 +16,13 @@ from support.repository import Repository, module
 
 WORDS = ["cart", "total", "user", "delete", "parse", "header"]
 INSIDE, OUTSIDE = ["in/a.py", "in/b.py", "in/c.md"], ["out/a.py", "out/b.py"]
+MAIN = """from a import cart_total
+from out.b import *
+
+def parse_user(header):
+    user = delete_cart(header)
+    total = cart_total(user)
+"""
 
 words = st.sampled_from(WORDS)
 functions = st.builds(
@@ -45,6 +52,7 @@ class Session:
                 for n, path in enumerate(INSIDE + OUTSIDE)
             }
         )
+        self.repo.commit({"in/main.py": MAIN})
         self.buffers = {}
         self.engine = self.start(self.home)
 
@@ -81,9 +89,14 @@ class Session:
 
     def answers(self, engine, query, scopes):
         engine.catch_up()
+        cursor = {
+            "textDocument": {"uri": self.repo.uri("in/main.py")},
+            "position": {"line": 5, "character": 17},
+        }
         requests = (
-            {"mode": "scoped", "scope": scope, "query": query, "budget": {"tokens": tokens}}
+            {"mode": "scoped", "scope": scope, "budget": {"tokens": tokens}, **steer}
             for scope in scopes
+            for steer in ({"query": query}, cursor)
             for tokens in (150, 4000)
         )
         return [replace(engine.assemble(parse_request(r)), context_version=0) for r in requests]
