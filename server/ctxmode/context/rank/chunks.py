@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.rank.network import Signals, relative
+from ctxmode.context.rank.network import Signals, best_of_group, relative
 from ctxmode.context.view import View
 from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed
 from ctxmode_index.search.snapshot import Mask, Numbers, top
@@ -139,7 +139,7 @@ class Chunks:
             "words_before": words_[numbers - 1] * (numbers > firsts[files]),
             "words_after": words_[(numbers + 1) % max(1, len(words_))]
             * (numbers + 1 < firsts[files + 1]),
-            "best_words_in_file": _best_of_group(words_[numbers], of_file),
+            "best_words_in_file": best_of_group(words_[numbers], of_file),
             "file_words": relative(self._by_file)[files],
             "file_rank": np.log1p(_ranks(self._by_file[unique_files]))[of_file],
             "path_words": np.tanh(self._by_path[files] / 8),
@@ -153,14 +153,14 @@ class Chunks:
             "question_length": np.log1p(len(self._question.terms)),
             "meaning": self.cosines,
             "meaning_gap": self.cosines - self.cosines.max(initial=0),
-            "best_meaning_in_file": _best_of_group(self.cosines, of_file),
+            "best_meaning_in_file": best_of_group(self.cosines, of_file),
             "fused": self.fused,
             **self._symbol_signals(words_[numbers]),
         }
 
     def with_their_symbols(self, marked: Mask) -> Mask:
         """The marked chunks, and the other chunks of the same symbols."""
-        return _best_of_group(marked.astype(float), self._symbols[1]) > 0
+        return best_of_group(marked.astype(float), self._symbols[1]) > 0
 
     @cached_property
     def _symbols(self) -> tuple[Numbers, Numbers]:
@@ -197,7 +197,7 @@ class Chunks:
             "symbol_length": np.log1p(table[:, SymbolColumn.LENGTH]),
             "opens_symbol": has_symbol
             & (table[:, SymbolColumn.HEAD] >= self.table[:, ChunkColumn.START]),
-            "best_words_in_symbol": _best_of_group(by_words, of_symbol),
+            "best_words_in_symbol": best_of_group(by_words, of_symbol),
             "name_asked": question.names.at(names) * specificity,
             "identifier_asked": rarity.at(names) / 10,
             "owner_asked": question.names.at(table[:, SymbolColumn.OWNER]),
@@ -245,9 +245,3 @@ class Chunks:
 def _ranks(scores: Floats) -> Numbers:
     """How many scores are above each."""
     return np.sort(-scores).searchsorted(-scores)
-
-
-def _best_of_group(scores: Floats, groups: Numbers) -> Floats:
-    best = np.zeros(len(scores))
-    np.maximum.at(best, groups, scores)
-    return best[groups]

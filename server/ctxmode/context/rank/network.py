@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ctxmode_index.search.snapshot import Numbers
 from ctxmode_index.search.tally import Floats
 
 WEIGHTS = Path(__file__).parents[2] / "data"
@@ -65,3 +66,10 @@ def chance(logits: Floats) -> Floats:
 def relative(scores: Floats) -> Floats:
     """As shares of the best."""
     return np.asarray(scores / max(scores.max(initial=0), 1e-9))
+
+
+def best_of_group(scores: Floats, groups: Numbers) -> Floats:
+    """For each score, the best of its group, or zero. Groups are numbered from zero."""
+    best = np.zeros(len(scores))
+    np.maximum.at(best, groups, scores)
+    return best[groups]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ctxmode.context.rank.evidence import Evidence
 from ctxmode.context.rank.lines import Lines
-from ctxmode.context.rank.network import Signals
+from ctxmode.context.rank.network import Signals, best_of_group
 from ctxmode.context.rank.scene import Scene
 from ctxmode_index.search.snapshot import Mask
 from ctxmode_index.search.tables import (
@@ -43,13 +43,11 @@ class Symbols:
             by_name | by_file | self._owner_signals() | self._own_signals() | self._part_signals()
         )
         # Of several with one name, the one in the most closely related file is likely meant.
-        closest = np.zeros(len(names))
         closeness = (
             self._evidence.closeness[self.files] + found["owner_above"] + found["of_receiver"]
         )
-        np.maximum.at(closest, of_name, closeness)
         rivals = {
-            "behind_namesake": closest[of_name] - closeness,
+            "behind_namesake": best_of_group(closeness, of_name) - closeness,
             "close_namesakes": np.log(np.bincount(of_name))[of_name],
         }
         return found | rivals | self._scene.signals()

@@ -9,7 +9,7 @@ import numpy as np
 
 from ctxmode.context.candidate import Candidate, Form, signature_rows
 from ctxmode.context.claims import Claims
-from ctxmode.context.rank.network import chance, network
+from ctxmode.context.rank.network import best_of_group, chance, network
 from ctxmode.context.rank.scene import Scene
 from ctxmode.context.rank.symbols import Symbols
 from ctxmode.context.resolve.expressions import Chain, chains_in
@@ -49,12 +49,7 @@ def chances_of(symbols: Symbols) -> Floats:
     signals = symbols.signals
     chances = chance(network("symbols").logits(signals, symbols.count))
     _, of_name = np.unique(symbols.names, return_inverse=True)
-
-    def best_namesake(values: Floats) -> Floats:
-        best = np.zeros(symbols.count)
-        np.maximum.at(best, of_name, values)
-        return best[of_name]
-
+    best_namesake = partial(best_of_group, groups=of_name)
     is_plain = ~signals["has_owner"].astype(bool)
     in_scope = is_plain * (2.0 * signals["is_imported"] + signals["same_file"])
     certainty = np.where(is_plain, in_scope + 3 * signals["in_qualifier"], signals["of_receiver"])
