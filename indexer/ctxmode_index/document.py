@@ -1,10 +1,11 @@
 """One version of one file, as every later stage sees it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
+from itertools import compress, count
+from operator import attrgetter, ne
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,3 +63,18 @@ def split_lines(text: str) -> list[str]:
     if max(map(len, lines)) <= LONGEST_LINE:
         return lines
     return [line[:LONGEST_LINE] + ELLIPSIS * (len(line) > LONGEST_LINE) for line in lines]
+
+
+def common_ends(first: Sequence[str], second: Sequence[str]) -> tuple[int, int]:
+    """How many lines are the same at the start, and how many more at the end."""
+
+    def same(these: Iterable[str], those: Iterable[str], most: int) -> int:
+        return min(most, next(compress(count(), map(ne, these, those)), most))
+
+    shorter = min(len(first), len(second))
+    prefix = same(first, second, shorter)
+    return prefix, same(reversed(first), reversed(second), shorter - prefix)
+
+
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip())

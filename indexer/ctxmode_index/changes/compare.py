@@ -6,14 +6,13 @@ be by a line diff that has two equal braces to choose from.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import chain, compress, count
-from operator import ne
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
-from ctxmode_index.document import Document
+from ctxmode_index.document import Document, common_ends
 from ctxmode_index.syntax.outline import Symbol
 
 NEW = -1
@@ -65,17 +64,6 @@ def compare(new: Document, old: Document | None) -> Comparison:
     changed = [(function, _differing_rows(function.rows, origins)) for function in edited]
     changed += [(_piece(new, range(r, r + 1)), [r]) for r in loose if origins[r] == NEW]
     return Comparison(origins, changed)
-
-
-def common_ends(first: Sequence[str], second: Sequence[str]) -> tuple[int, int]:
-    """How many lines are the same at the start, and how many more at the end."""
-
-    def same(these: Iterable[str], those: Iterable[str], most: int) -> int:
-        return min(most, next(compress(count(), map(ne, these, those)), most))
-
-    shorter = min(len(first), len(second))
-    prefix = same(first, second, shorter)
-    return prefix, same(reversed(first), reversed(second), shorter - prefix)
 
 
 @lru_cache(maxsize=8)

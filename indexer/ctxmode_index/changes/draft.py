@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from ctxmode_index.changes.compare import Piece, common_ends
-from ctxmode_index.document import Document
+from ctxmode_index.changes.compare import Piece
+from ctxmode_index.document import Document, common_ends
 
 # Only these end a line in an editor. `str.splitlines` also splits at form feeds and the like.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")

@@ -1,11 +1,14 @@
 """All that is derived from a text alone, and so can be cached under its digest."""
 
+from collections.abc import Callable
 from hashlib import sha256
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct, msgpack
+from numpy.typing import NDArray
 
-from ctxmode_index.document import split_lines
+from ctxmode_index.document import common_ends, split_lines
 from ctxmode_index.search.embedder import embed
 from ctxmode_index.search.tables import chunk_table, chunk_texts, symbol_table
 from ctxmode_index.syntax.languages import Language
@@ -38,10 +41,42 @@ def digest_of(text: str, language: Language) -> bytes:
     return sha256(f"{language.name}\n{text}".encode()).digest()[:DIGEST_BYTES]
 
 
-def analyse(text: str, language: Language, outline: Outline) -> Analysis:
+class ChunkTerms(NamedTuple):
+    """The dear part of an analysis, which each chunk's text decides by itself."""
+
+    texts: list[str]
+    counts: TermCounts
+    vectors: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, texts: list[str], language: Language) -> "ChunkTerms":
+        counts = count_terms(texts, is_code=language.is_code)
+        return cls(texts, counts, embed(counts, len(texts)))
+
+    def revised(self, texts: list[str], language: Language) -> "ChunkTerms":
+        """The same as `of`, but only the chunks between the common ends are worked out."""
+        head, tail = common_ends(texts, self.texts)
+        fresh, old = ChunkTerms.of(texts[head : len(texts) - tail], language), self.counts
+        resumed = len(self.texts) - tail
+        stop, start = old.texts.searchsorted(np.array([head, resumed], np.uint32))
+        moved = old.texts[start:] - resumed + (len(texts) - tail)
+        counts = TermCounts(
+            np.concatenate([old.texts[:stop], fresh.counts.texts + head, moved]),
+            np.concatenate([old.terms[:stop], fresh.counts.terms, old.terms[start:]]),
+            np.concatenate([old.counts[:stop], fresh.counts.counts, old.counts[start:]]),
+        )
+        vectors = np.concatenate([self.vectors[:head], fresh.vectors, self.vectors[resumed:]])
+        return ChunkTerms(texts, counts, vectors)
+
+
+def analyse(
+    text: str,
+    language: Language,
+    outline: Outline,
+    terms_of: Callable[[list[str], Language], ChunkTerms] = ChunkTerms.of,
+) -> Analysis:
     lines = split_lines(text)
-    texts = chunk_texts(outline, lines)
-    counts = count_terms(texts, is_code=language.is_code)
+    texts, counts, vectors = terms_of(chunk_texts(outline, lines), language)
     return Analysis(
         msgpack.encode(outline),
         len(texts),
@@ -51,5 +86,5 @@ def analyse(text: str, language: Language, outline: Outline) -> Analysis:
         counts.texts.tobytes(),
         counts.terms.tobytes(),
         counts.counts.tobytes(),
-        np.ascontiguousarray(embed(counts, len(texts))).tobytes(),
+        vectors.tobytes(),
     )

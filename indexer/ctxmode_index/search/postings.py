@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -102,11 +103,13 @@ class WordIndex:
     def __init__(self, postings: Sequence[Postings], live: NDArray[np.bool_]) -> None:
         self._postings = postings
         self._live = live
+        borders = pairwise(accumulate((len(each.lengths) for each in postings), initial=0))
+        self._are_whole = [live[start:stop].all() for start, stop in borders]
 
     def matches(self, terms: NDArray[np.uint32]) -> Matches:
         empty = np.zeros(0, np.intp)
         found, first_row = [Matches(empty, empty, np.zeros(0, np.uint8))], 0
-        for postings in self._postings:
+        for postings, is_whole in zip(self._postings, self._are_whole, strict=True):
             starts, sizes = postings.ranges(terms)
             if total := int(sizes.sum()):
                 if total > LONG_RUN * len(terms):
@@ -118,7 +121,7 @@ class WordIndex:
                     rows, counts = postings.rows[at], postings.counts[at]
                 rows = np.add(rows, first_row, dtype=np.intp)
                 found.append(Matches(np.arange(len(terms)).repeat(sizes), rows, counts))
-                if not (live := self._live[rows]).all():
+                if not is_whole and not (live := self._live[rows]).all():
                     found[-1] = found[-1].at(live)
             first_row += len(postings.lengths)
         return (

@@ -19,6 +19,7 @@ from ctxmode_index.search.tally import Tally, first_of_equals
 from ctxmode_index.syntax.terms import name_term
 
 REMEMBERED_MASKS = 4
+SAMPLE_STEP = 16
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.intp]
@@ -88,6 +89,11 @@ class Numbering:
         self.counts = counts
         self.firsts = np.append(0, counts.cumsum())
         self._part_starts = self.firsts[first_files]
+
+    @cached_property
+    def files(self) -> Numbers:
+        """The file of each."""
+        return np.arange(len(self.counts)).repeat(self.counts)
 
     def of(self, file: int) -> range:
         return range(self.firsts[file], self.firsts[file + 1])
@@ -188,7 +194,7 @@ class Snapshot:
         return bool(len(owners) if as_member else 0 in owners)
 
     def best_chunks(self, scores: NDArray[np.float64], count: int) -> Numbers:
-        best = top(scores, count) if count else np.zeros(0, np.intp)
+        best = top(scores, count)
         return best if len(best) <= count else self.in_order(self.chunks, best)[:count]
 
     def users_of(self, names: NDArray[np.uint32]) -> NDArray[np.float64]:
@@ -261,7 +267,10 @@ def top(scores: NDArray[np.float64], count: int) -> Numbers:
     Scores that tie for the last place all lose, as no choice among them would be repeatable,
     unless nothing is above them.
     """
-    places = np.flatnonzero(scores > 0)
+    # The best of a sample bound those of the whole from below, which spares most of the sorting.
+    sample = scores[::SAMPLE_STEP]
+    floor = np.partition(sample, -count - 1)[-count - 1] if len(sample) > 4 * count else 0
+    places = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
     if len(places) <= count:
         return places
     scores = scores[places]

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxmode_index.syntax.languages import Language
-from ctxmode_index.syntax.outline import FUNCTION_KINDS, NONE, TYPE_KINDS, Kind, Outline, Symbol
-from ctxmode_index.syntax.terms import TermCounts, name_term, part_term, parts
+from ctxmode_index.syntax.outline import FUNCTION_KINDS, NONE, TYPE_KINDS, Kind, Outline
+from ctxmode_index.syntax.terms import TermCounts, name_term, part_term, part_terms
 
 Table = NDArray[np.uint32]
 
@@ -28,6 +28,7 @@ IS_TYPE = np.isin(list(KINDS), list(TYPE_KINDS))
 IS_VALUE = np.isin(list(KINDS), ["variable", "field"])
 PREFIX_LENGTH = 2
 LONGEST_SIGNATURE = 30  # lines
+REMEMBERED_SIGNATURES = 8192  # those of the buffers, from one keystroke to the next
 
 _TEST_PATH = re.compile(
     r"(^|/)(tests?|specs?|__tests__|testdata|fixtures?|e2e)/|(^|/)(test_|conftest|tests?\.)[^/]*$"
@@ -59,14 +60,14 @@ class ChunkColumn:
 
 
 class SymbolColumn:
-    NAME = 0
-    OWNER = 1
-    PREFIX = 2
-    KIND = 3
-    IS_LOCAL = 4  # a function encloses it
-    HEAD = 5
-    LENGTH = 6  # lines
-    CHUNK = 7  # the place in the file of the chunk that holds its head
+    OWNER = 0
+    IS_LOCAL = 1  # a function encloses it
+    HEAD = 2
+    LENGTH = 3  # lines
+    CHUNK = 4  # the place in the file of the chunk that holds its head
+    KIND = 5
+    NAME = 6
+    PREFIX = 7
     PARTS = slice(8, 12)  # of its name
     GIVES = slice(12, 15)  # the types in its result, or that it is declared as, or derives from
     TAKES = slice(15, 18)  # the types in its parameters
@@ -109,20 +110,16 @@ def symbol_table(outline: Outline, lines: Sequence[str]) -> Table:
     for symbol in outline.symbols:
         parent = None if symbol.parent == NONE else outline.symbols[symbol.parent]
         are_local.append(bool(parent and (parent.is_function or are_local[symbol.parent])))
+        signature = lines[symbol.head : min(symbol.body, symbol.head + LONGEST_SIGNATURE)]
         owner = symbol.qualified_name[: -len(symbol.name) - 1].rpartition(".")[2]
-        name, prefix, name_parts = _name_columns(symbol.name)
         rows.append(
             (
-                name,
                 name_term(owner) if owner else 0,
-                prefix,
-                KINDS[symbol.kind],
                 are_local[-1],
                 symbol.head,
                 symbol.stop - symbol.start,
                 bisect_right(starts, symbol.head) - 1,
-                *name_parts,
-                *_type_columns(symbol, owner, lines),
+                *_signature_columns(symbol.name, symbol.kind, owner, " ".join(signature)),
             )
         )
     return _table(rows, SymbolColumn.WIDTH)
@@ -137,25 +134,26 @@ def prefix_term(name: str) -> int:
     return part_term(f"{name[:PREFIX_LENGTH].lower()}…")
 
 
-@lru_cache(maxsize=20_000)
-def _name_columns(name: str) -> tuple[int, int, tuple[int, ...]]:
-    terms = [part_term(part) for part in parts(name)][:4]
-    return name_term(name), prefix_term(name), (*terms, *[0] * (4 - len(terms)))
-
-
-def _type_columns(symbol: Symbol, owner: str, lines: Sequence[str]) -> list[int]:
+@lru_cache(maxsize=REMEMBERED_SIGNATURES)
+def _signature_columns(name: str, kind: Kind, owner: str, signature: str) -> tuple[int, ...]:
     """Reads the signature as words, which serves every language: types have capitals."""
-    signature = " ".join(lines[symbol.head : min(symbol.body, symbol.head + LONGEST_SIGNATURE)])
-    before, _, after = signature.partition(f"{symbol.name}(")
+    before, _, after = signature.partition(f"{name}(")
     if not after:
-        before, _, after = signature.partition(symbol.name)
+        before, _, after = signature.partition(name)
     taken = ""
-    if symbol.is_function:
-        end = _end_of_parameters(after, depth=int(f"{symbol.name}(" in signature))
+    if kind in FUNCTION_KINDS:
+        end = _end_of_parameters(after, depth=int(f"{name}(" in signature))
         taken, after = after[:end], after[end:].partition("{")[0]
         before = before.rpartition(")")[2]  # past a Go receiver
     gives = [owner if n == "Self" else n for n in _TYPE_NAME.findall(f"{before} {after}")]
-    return [*_last_three(gives), *_last_three(_TYPE_NAME.findall(taken))]
+    return (
+        KINDS[kind],
+        name_term(name),
+        prefix_term(name),
+        *(*part_terms(name), 0, 0, 0, 0)[:4],
+        *_last_three(gives),
+        *_last_three(_TYPE_NAME.findall(taken)),
+    )
 
 
 def _end_of_parameters(text: str, depth: int) -> int:

@@ -1,6 +1,7 @@
 """From a text to its outline."""
 
 from bisect import bisect_right
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -17,35 +18,44 @@ from ctxmode_index.syntax.statements import statements_of
 from ctxmode_index.syntax.symbols import symbols_of
 
 
+class Structure(NamedTuple):
+    """What it takes a parser to know."""
+
+    symbols: list[Symbol]
+    imports: list[tuple[int, int]]
+    statements: list[int]
+
+    def outline(self, lines: list[str]) -> Outline:
+        chunks = chunks_of(lines, self.symbols, self.statements)
+        return Outline(self.symbols, chunks, self.imports, self.statements)
+
+
 def outline_of(text: str, language: Language, *, seconds: float) -> Outline:
     """The outline of a text whose lines end in "\\n" alone. Broken code is input, not an error.
 
     Raises TimeoutError after `seconds`, not counting the first loading of the grammar.
     """
+    return structure_of(text, language, seconds).outline(text.split("\n"))
+
+
+def windows_outline(text: str) -> Outline:
+    """An outline of chunks alone, which break at blank lines where they can."""
+    return Structure([], [], []).outline(text.split("\n"))
+
+
+def structure_of(text: str, language: Language, seconds: float) -> Structure:
     if language == MARKDOWN:
-        lines = text.split("\n")
-        sections = sections_of(lines)
-        return Outline(sections, chunks_of(lines, sections, []), [], [])
-    if not language.is_code:
-        return windows_outline(text)
-    source = text.encode(errors="replace")
-    if is_hazardous(source):
-        return windows_outline(text)
+        return Structure(sections_of(text.split("\n")), [], [])
+    if not language.is_code or is_hazardous(source := text.encode(errors="replace")):
+        return Structure([], [], [])
 
     grammar = Grammar(language, seconds)
     reading = repaired_reading(source, grammar, language.notation)
     captures = Captures(grammar.matches(reading.tree))
     preambles = Preambles(reading.lines, captures.comments, captures.decorators)
     symbols, nodes = symbols_of(captures, preambles, reading.source)
-    blocks = frozenset(language.blocks.split())
-    statements = statements_of(symbols, nodes, blocks, preambles)
-    chunks = chunks_of(text.split("\n"), symbols, statements)
-    return Outline(symbols, chunks, _imports(captures.imports, symbols, nodes), statements)
-
-
-def windows_outline(text: str) -> Outline:
-    """An outline of chunks alone, which break at blank lines where they can."""
-    return Outline([], chunks_of(text.split("\n"), [], []), [], [])
+    statements = statements_of(symbols, nodes, frozenset(language.blocks.split()), preambles)
+    return Structure(symbols, _imports(captures.imports, symbols, nodes), statements)
 
 
 def _imports(found: list[Node], symbols: list[Symbol], nodes: list[Node]) -> list[tuple[int, int]]:

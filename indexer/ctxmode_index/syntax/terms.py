@@ -84,6 +84,13 @@ def parts(word: str) -> list[str]:
     return found
 
 
+def part_terms(word: str) -> list[int]:
+    """The term of each of a word's `parts`."""
+    if word.isascii() and len(word) <= LONGEST_WORD:
+        return list(filter(None, map(_piece_term, _PART.findall(word))))
+    return list(map(part_term, parts(word)))
+
+
 def part_term(part: str) -> int:
     return crc32(part.encode()) & ~1
 
@@ -93,6 +100,10 @@ def name_term(name: str) -> int:
 
 
 @lru_cache(maxsize=REMEMBERED_WORDS)
+def _piece_term(piece: str) -> int:
+    return part_term(_stem(piece))  # zero for no part at all
+
+
 def _stem(piece: str) -> str:
     """Empty for a piece that says nothing."""
     piece = piece.casefold()
@@ -114,7 +125,7 @@ class _Words(dict[bytes, bytes]):
 
     def __missing__(self, encoded: bytes) -> bytes:
         word = encoded.decode()
-        terms = list(map(part_term, parts(word)))
+        terms = part_terms(word)
         for _, name in [("", word)] if word.isascii() else _RUN.findall(word):
             is_compound = "_" in name or not (name[1:].islower() and name.isalpha())
             if 1 < len(name) <= LONGEST_WORD and (self._all_are_names or is_compound):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Literal, TypedDict
 
 from msgspec import Struct
@@ -86,6 +87,7 @@ class Answer(Struct, frozen=True, rename="camel", omit_defaults=True):
     messages: list[ChatMessage] | None = None
 
 
+@lru_cache(maxsize=1024)
 def iso_time(milliseconds: int) -> str:
     moment = _EPOCH + timedelta(milliseconds=min(milliseconds, _LAST_MILLISECOND))
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -10,7 +10,7 @@ from ctxmode_index.document import ELLIPSIS
 
 MOST_BLANK_LINES = 3  # a longer run of them is a gap
 
-_BACKTICKS = re.compile(r"`{3,}")
+_BACKTICKS = re.compile(r"```+")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # The first would end a CDATA section. The others would not, but a model might believe them.

@@ -1,7 +1,7 @@
 """The part of the world that a scope allows. Sources are handed this, and nothing wider."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from heapq import merge
 from itertools import chain
 from typing import NamedTuple
@@ -18,6 +18,8 @@ from ctxmode_index.search.tally import Floats
 
 MOST_CHANGED_FILES = 200
 
+_snapshot_of = lru_cache(maxsize=1)(Snapshot)  # one question after another sees the same parts
+
 
 class FileEdit(NamedTuple):
     file: int
@@ -30,7 +32,9 @@ class View:
         self._changes = world.changes
         self._unsaved = world.unsaved
         self._timelines: dict[int, Timeline] = {}
-        self.snapshot = Snapshot(part.within(boundary.mask(part)) for part in world.parts)
+        self.snapshot = _snapshot_of(
+            tuple(part.within(boundary.mask(part)) for part in world.parts)
+        )
         self.open_files = self._find_all(world.open_files)
         self.reviewed = [each for each in world.reviewed if boundary.allows(each.place)]
         # A cursor outside the scope has no file here, and so can only steer.

@@ -5,53 +5,45 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from cachetools import LRUCache
-
+from ctxmode_index.changes.revision import revised_outline
 from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document
-from ctxmode_index.search.analysis import Analysis, analyse, digest_of
-from ctxmode_index.search.sections import joined, sections_of
+from ctxmode_index.search.analysis import Analysis, ChunkTerms, analyse, digest_of
 from ctxmode_index.search.segment import Entry, Segment, build_segment
 from ctxmode_index.search.snapshot import Part, Place
 from ctxmode_index.syntax.languages import Language
+from ctxmode_index.syntax.outline import Outline
 from ctxmode_index.syntax.parse import outline_of, windows_outline
 
 PARSE_SECONDS = 1.0
 PAUSE_AFTER_A_STALL_SECONDS = 30
-SPARE_SECTIONS = 4
 
 
 class Analyser:
     """For the successive texts of one buffer."""
 
     def __init__(self) -> None:
-        self._known: LRUCache[tuple[str, Language], Analysis] = LRUCache(SPARE_SECTIONS)
+        self._last: tuple[Language, ChunkTerms] | None = None
         self._parse_again_at = 0.0
 
     def analyse(self, text: str, language: Language, saved: Document | None) -> Analysis:
-        sections = sections_of(text, saved)
-        if len(sections) == 1:
-            return self._analyse(text, language)
-        if len(sections) > self._known.maxsize - SPARE_SECTIONS:
-            self._known = LRUCache(len(sections) + 2 * SPARE_SECTIONS)
-        return joined(
-            [self._known.get((s, language)) or self._remember(s, language) for s in sections]
-        )
+        return analyse(text, language, self._outline(text, language, saved), self._terms)
 
-    def _remember(self, text: str, language: Language) -> Analysis:
-        analysis = self._analyse(text, language)
-        if time.monotonic() >= self._parse_again_at:
-            self._known[text, language] = analysis
-        return analysis
-
-    def _analyse(self, text: str, language: Language) -> Analysis:
+    def _outline(self, text: str, language: Language, saved: Document | None) -> Outline:
         """A text that stalls its grammar gets plain windows, as do the next for a while."""
         if time.monotonic() >= self._parse_again_at:
             try:
-                return analyse(text, language, outline_of(text, language, seconds=PARSE_SECONDS))
+                if saved and saved.language == language:
+                    return revised_outline(text, saved, seconds=PARSE_SECONDS)
+                return outline_of(text, language, seconds=PARSE_SECONDS)
             except TimeoutError:
                 self._parse_again_at = time.monotonic() + PAUSE_AFTER_A_STALL_SECONDS
-        return analyse(text, language, windows_outline(text))
+        return windows_outline(text)
+
+    def _terms(self, texts: list[str], language: Language) -> ChunkTerms:
+        terms_of = self._last[1].revised if self._last and self._last[0] == language else None
+        self._last = language, (terms_of or ChunkTerms.of)(texts, language)
+        return self._last[1]
 
 
 class Content:

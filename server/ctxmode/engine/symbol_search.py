@@ -11,7 +11,7 @@ from ctxmode.context.world import World
 from ctxmode_index.search.snapshot import Numbers, Snapshot
 from ctxmode_index.search.tables import FileColumn, SymbolColumn, prefix_term
 from ctxmode_index.syntax.outline import Symbol
-from ctxmode_index.syntax.terms import name_term, part_term, parts
+from ctxmode_index.syntax.terms import name_term, part_terms
 
 MOST_SYMBOLS = 100
 _QUALIFIER = re.compile(r"\.|::|#")
@@ -56,7 +56,7 @@ def _candidates(snapshot: Snapshot, owner: str, name: str) -> Iterable[int]:
     """The name's last word may be half typed, so that its beginning has to vouch for it."""
     numbers: Numbers = np.flatnonzero(snapshot.live_files.repeat(snapshot.symbols.counts))
     table = snapshot.symbol_table(numbers)
-    words = [(table[:, SymbolColumn.PARTS] == part_term(word)).any(1) for word in parts(name)]
+    words = [(table[:, SymbolColumn.PARTS] == term).any(1) for term in part_terms(name)]
     everything = np.ones(len(numbers), bool)
     has_finished_words = np.logical_and.reduce([everything, *words[:-1]])
     has_all_words = has_finished_words & (words[-1] if words else False)

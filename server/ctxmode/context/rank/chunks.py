@@ -77,19 +77,17 @@ class Chunks:
         rough = self._by_words * ((1 + is_source) * (1 + promise / 2)).repeat(
             snapshot.chunks.counts
         )
-        pool = np.concatenate(
-            [
-                snapshot.best_chunks(rough, int(BY_WORDS * breadth)),
-                snapshot.best_chunks(self._by_words, int(BY_TITLE * breadth)),
-                snapshot.best_chunks(
-                    self._by_title, BY_TITLE * (self._by_title is not self._by_words)
-                ),
-                snapshot.nearest(question.vector, int(BY_MEANING * breadth), searchable),
-                self._defining_names(),
-                snapshot.chunks.in_files(best_files, MOST_PER_FILE),
-                self._best_of_open_files(),
-            ]
-        )
+        found = [
+            snapshot.best_chunks(rough, int(BY_WORDS * breadth)),
+            snapshot.best_chunks(self._by_words, int(BY_TITLE * breadth)),
+            snapshot.nearest(question.vector, int(BY_MEANING * breadth), searchable),
+            self._defining_names(),
+            snapshot.chunks.in_files(best_files, MOST_PER_FILE),
+            self._best_of_open_files(),
+        ]
+        if self._by_title is not self._by_words:
+            found.append(snapshot.best_chunks(self._by_title, BY_TITLE))
+        pool = np.concatenate(found)
         self.numbers = snapshot.in_order(snapshot.chunks, pool[searchable[pool]])
         self.count = len(self.numbers)
         self.files = snapshot.chunks.files_of(self.numbers)
@@ -218,7 +216,7 @@ class Chunks:
     def _score_files(self) -> Floats:
         """Each term counts once for a file, by its best chunk there."""
         matches, chunks = self._found.matches, self._snapshot.chunks
-        files = np.arange(len(chunks.counts)).repeat(chunks.counts)[matches.rows]
+        files = chunks.files[matches.rows]
         starts = np.flatnonzero(first_of_equals(files) | first_of_equals(matches.terms))
         gains = (
             np.maximum.reduceat(self._found.gains, starts)

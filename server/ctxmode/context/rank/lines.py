@@ -108,8 +108,8 @@ class Lines:
         own = {
             "likely_pairs": np.sqrt(over_names(likely * np.roll(likely, 1) * is_new)),
             "expected_pairs": np.sqrt(over_names((chances + np.roll(chances, 1)) * is_new)),
-            "like_typed": self._likeness(0),
-            "like_last": self._likeness(-1),
+            "like_typed": self._likenesses[0],
+            "like_last": self._likenesses[-1],
             "expected_names": np.sqrt(over_names(chances)),
             "near_names": share(nearness[self._name_words]),
             "new_pair_votes": np.log1p(over_names(votes[pairs] * is_new)),
@@ -123,8 +123,8 @@ class Lines:
             "like_last_2_above": self._shifted(own["like_last"], 2),
             "like_last_3_above": self._shifted(own["like_last"], 3),
             "expected_names_2_above": self._shifted(own["expected_names"], 2),
-            "like_second_last": self._likeness(-2),
-            "like_second_last_2_above": self._shifted(self._likeness(-2), 2),
+            "like_second_last": self._likenesses[-2],
+            "like_second_last_2_above": self._shifted(self._likenesses[-2], 2),
             "cue": self._cue,
             "relative_cue": relative(self._cue),
             "new_pairs": share(is_new),
@@ -171,14 +171,11 @@ class Lines:
     @cached_property
     def _cue(self) -> Floats:
         """How well each line could stand where the cursor's, or one of the next two, does."""
-        aligned = self._likeness(0) + self._shifted(self._likeness(-1), 1)
-        aligned += 0.5 * self._shifted(self._likeness(-2), 2)
+        aligned = self._likenesses[0] + self._shifted(self._likenesses[-1], 1)
+        aligned += 0.5 * self._shifted(self._likenesses[-2], 2)
         return np.maximum(
             aligned, 0.7 * np.maximum(self._shifted(aligned, 1), 0.8 * self._shifted(aligned, 2))
         )
-
-    def _likeness(self, offset: int) -> Floats:
-        return self._likenesses[offset]
 
     @cached_property
     def _likenesses(self) -> dict[int, Floats]:

@@ -13,7 +13,7 @@ from ctxmode.context.sources.definitions import offer
 from ctxmode_index.search.snapshot import Mask, Numbers
 from ctxmode_index.search.tables import PREFIX_LENGTH, SymbolColumn, Table, prefix_term
 from ctxmode_index.search.tally import Floats
-from ctxmode_index.syntax.terms import part_term, parts
+from ctxmode_index.syntax.terms import part_terms
 
 MOST_READ, MOST_OFFERED = 12, 5
 TELLING_LENGTH = 5  # letters, from which a word is looked for beyond the ranker's candidates
@@ -61,5 +61,5 @@ def _anywhere(scene: Scene, word: str) -> Numbers:
 
 def _has_finished_parts(table: Table, word: str) -> Mask:
     """The tables hold no spellings, but all the parts of the word before its last are known."""
-    finished = [part_term(part) for part in parts(_LAST_PART.sub("", word))][:4]
+    finished = part_terms(_LAST_PART.sub("", word))[:4]
     return np.asarray((table[:, SymbolColumn.PARTS][:, : len(finished)] == finished).all(axis=1))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ctxmode.context.candidate import Candidate, Form, signature_rows
 from ctxmode.context.world import SHOWN_ABOVE, SHOWN_BELOW, Cursor
-from ctxmode_index.document import Document
+from ctxmode_index.document import Document, indent_of
 from ctxmode_index.syntax.outline import Outline, Symbol
 
 GUARANTEE = 0.5  # of the budget
@@ -78,8 +78,10 @@ def _symbol_at(cursor: Cursor) -> Symbol | None:
     if not lines[row].strip():
         above = next((r for r in range(row, -1, -1) if lines[r].strip()), row)
         for symbol in cursor.document.lineage(cursor.document.symbol_at(above)):
-            is_open_ended = _indent(lines[symbol.stop - 1]) > _indent(lines[symbol.head])
-            if symbol.stop > row or (is_open_ended and cursor.column > _indent(lines[symbol.head])):
+            is_open_ended = indent_of(lines[symbol.stop - 1]) > indent_of(lines[symbol.head])
+            if symbol.stop > row or (
+                is_open_ended and cursor.column > indent_of(lines[symbol.head])
+            ):
                 return symbol
     return cursor.document.symbol_at(row)
 
@@ -99,11 +101,11 @@ def _window(document: Document, row: int, bounds: range, above: int, below: int)
 
 def _block_openers(lines: list[str], row: int, first_row: int) -> Iterator[int]:
     """The `if`, `for` and `with` lines that the row stands under."""
-    depth = _indent(lines[row])
+    depth = indent_of(lines[row])
     for above in range(row - 1, first_row - 1, -1):
         code = lines[above].lstrip()
-        if code[:1].isalpha() and _indent(lines[above]) < depth:
-            depth = _indent(lines[above])
+        if code[:1].isalpha() and indent_of(lines[above]) < depth:
+            depth = indent_of(lines[above])
             yield above
 
 
@@ -113,7 +115,3 @@ def _growing(steps: Sequence[Sequence[int]]) -> Iterator[Form]:
         if not rows.issuperset(step):
             rows.update(step)
             yield Form(sorted(rows), number * WORTH_OF_A_STEP)
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())

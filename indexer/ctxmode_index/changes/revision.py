@@ -1,0 +1,145 @@
+"""Outlines an edited text without parsing the definitions that the edit left alone.
+
+In a run of unchanged definitions that stand side by side, all but the first and the last are
+blanked, which leaves valid code. If the parser finds those two as they were, the edit has not
+reached the ones between, and they are copied from the earlier outline.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ctxmode_index.document import Document, common_ends, indent_of
+from ctxmode_index.syntax.outline import NONE, Outline, Symbol
+from ctxmode_index.syntax.parse import Structure, outline_of, structure_of
+
+SHORT_TEXT = 60  # lines; it is parsed whole
+
+
+class _Run(NamedTuple):
+    """Places in the earlier outline's symbols. Those from `second` to before `last` are copied."""
+
+    first: int
+    second: int
+    last: int
+    rows: range  # theirs, in the earlier version
+    shift: int  # how many rows further down they now stand
+
+
+def revised_outline(text: str, earlier: Document, *, seconds: float) -> Outline:
+    """Raises TimeoutError as `outline_of` does."""
+    lines, language = text.split("\n"), earlier.language
+    runs = list(_Runs(earlier, lines).among(NONE)) if len(lines) > SHORT_TEXT else []
+    if runs and language.is_code:
+        hollow = lines.copy()
+        for *_, rows, shift in runs:
+            hollow[rows.start + shift : rows.stop + shift] = [""] * len(rows)
+        parsed = structure_of("\n".join(hollow), language, seconds)
+        if filled := _filled(parsed, runs, earlier.outline):
+            return filled.outline(lines)
+    return outline_of(text, language, seconds=seconds)
+
+
+class _Runs:
+    def __init__(self, earlier: Document, lines: list[str]) -> None:
+        self._old, self._new = earlier.lines, lines
+        self._symbols = earlier.outline.symbols
+        self._heads = [symbol.head for symbol in self._symbols]
+        self._shifts: list[int | None] = [None] * len(self._old)  # None for a row that is gone
+        self._match(range(len(self._old)), range(len(lines)))
+        self._children: dict[int, list[int]] = defaultdict(list)
+        for place, symbol in enumerate(self._symbols):
+            self._children[symbol.parent].append(place)
+
+    def among(self, parent: int) -> Iterator[_Run]:
+        groups: list[list[int]] = []
+        for place in self._children.get(parent, ()):
+            if groups and self._go_together(self._symbols[groups[-1][-1]], self._symbols[place]):
+                groups[-1].append(place)
+            else:
+                groups.append([place])
+        for first, *others in groups:
+            if len(others) > 1:
+                rows = range(self._symbols[others[0]].start, self._symbols[others[-2]].stop)
+                yield _Run(first, others[0], others[-1], rows, self._shifts[rows.start] or 0)
+            for kept in (first, *others[-1:]):
+                yield from self.among(kept)
+
+    def _go_together(self, above: Symbol, below: Symbol) -> bool:
+        """Both are unchanged, equally indented, and parted by nothing but blank rows."""
+        shifts = self._shifts[above.start : below.stop]
+        return (
+            above.stop <= below.start
+            and shifts[0] is not None
+            and shifts.count(shifts[0]) == len(shifts)
+            and not "".join(self._old[above.stop : below.start]).strip()
+            and indent_of(self._old[above.head]) == indent_of(self._old[below.head])
+        )
+
+    def _match(self, old: range, new: range) -> None:
+        """The common ends, and then each side of the definition in the middle of the rest."""
+        same = common_ends(self._old[old.start : old.stop], self._new[new.start : new.stop])
+        self._shifts[old.start : old.start + same[0]] = [new.start - old.start] * same[0]
+        self._shifts[old.stop - same[1] : old.stop] = [new.stop - old.stop] * same[1]
+        old, new = (range(rows.start + same[0], rows.stop - same[1]) for rows in (old, new))
+        first, stop = (bisect_left(self._heads, row) for row in (old.start + 1, old.stop))
+        if stop - first > 2:
+            head = self._heads[(first + stop) // 2]
+            try:
+                row = self._new.index(self._old[head], new.start, new.stop)
+            except ValueError:
+                return
+            if head in old:
+                self._match(range(old.start, head), range(new.start, row))
+                self._match(range(head, old.stop), range(row, new.stop))
+
+
+def _filled(parsed: Structure, runs: list[_Run], earlier: Outline) -> Structure | None:
+    """None unless both ends of every run were parsed as they had been."""
+    places = {(s.qualified_name, s.start, s.stop): n for n, s in enumerate(parsed.symbols)}
+    runs_before = {}
+    for run in runs:
+        first, last = (
+            places.get((end.qualified_name, end.start + run.shift, end.stop + run.shift))
+            for end in (earlier.symbols[run.first], earlier.symbols[run.last])
+        )
+        if first is None or last is None:
+            return None
+        runs_before[last] = run
+
+    symbols: list[Symbol] = []
+    new_places = {NONE: NONE}
+    for place, symbol in enumerate(parsed.symbols):
+        parent = new_places[symbol.parent]
+        if before := runs_before.get(place):
+            second, offset = before.second, len(symbols) - before.second
+            symbols += [
+                _moved(
+                    each, before.shift, each.parent + offset if each.parent >= second else parent
+                )
+                for each in earlier.symbols[second : before.last]
+            ]
+        new_places[place] = len(symbols)
+        symbols.append(_moved(symbol, 0, parent))
+
+    imports, statements = set(parsed.imports), set(parsed.statements)
+    for *_, rows, shift in runs:
+        imports.update((a + shift, b + shift) for a, b in earlier.imports if a in rows)
+        start, stop = (bisect_left(earlier.statements, row) for row in (rows.start, rows.stop))
+        statements.update(row + shift for row in earlier.statements[start:stop])
+    return Structure(symbols, sorted(imports), sorted(statements))
+
+
+def _moved(symbol: Symbol, shift: int, parent: int) -> Symbol:
+    return Symbol(
+        symbol.name,
+        symbol.qualified_name,
+        symbol.kind,
+        parent,
+        symbol.start + shift,
+        symbol.head + shift,
+        symbol.body + shift,
+        symbol.stop + shift,
+        NONE if symbol.doc == NONE else symbol.doc + shift,
+    )
