@@ -193,5 +193,5 @@ def _import_batch(
         if record := own.get(entry.digest):
             entries[place] = entry._replace(analysis=msgpack.decode(record, type=Analysis))
     batch.imported = len(entries)
-    batch.ingested.segment = store_segment(locations.workspace(root), build_segment(entries))
+    batch.ingested.segment = store_segment(locations.workspace(root), [build_segment(entries)])
     return batch

@@ -15,6 +15,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from ctxmode_index.search.analysis import Analysis, analyse, digest_of
+from ctxmode_index.search.columns import Pieces
 from ctxmode_index.search.segment import Entry, Segment, build_segment, merge_segments
 from ctxmode_index.search.snapshot import Mask
 from ctxmode_index.store.files import map_checked, write_whole
@@ -83,7 +84,7 @@ def ingest_to_disk(
 ) -> Ingested:
     result = ingest(root, locations, sources, seconds)
     if isinstance(result.segment, bytes):
-        result.segment = store_segment(locations.workspace(root), result.segment)
+        result.segment = store_segment(locations.workspace(root), [result.segment])
     return result
 
 
@@ -160,14 +161,14 @@ def analyse_texts(texts: Sequence[Text], cache: Table, seconds: float) -> Analys
     return Analysed(entries, parsed)
 
 
-def store_segment(folder: Path, segment: bytes) -> Stored:
+def store_segment(folder: Path, segment: Pieces) -> Stored:
     """On a disk that is full or read-only, the segment stays in memory."""
     file = folder / f"{uuid.uuid4().hex}.segment"
     try:
         write_whole(file, segment)
     except OSError as error:
         log.warning("cannot store the index in %s: %s", folder, error.strerror)
-        return segment
+        return b"".join(segment)
     return file
 
 

@@ -82,7 +82,7 @@ class Shelf:
         states = {os.fsencode(path): state for path, state in self.states.items()}
         manifest = msgpack.encode(_Manifest([file.name for file in files], states))
         try:
-            write_whole(self._directory / "manifest", manifest)
+            write_whole(self._directory / "manifest", [manifest])
         except OSError as error:
             log.warning("cannot store the index in %s: %s", self._directory, error.strerror)
             return
@@ -126,7 +126,7 @@ class Shelf:
         if sum(map(_size, recent)) > LARGEST_DELTA:
             self._shelve(store_segment(self._directory, merged))
         else:
-            self._delta = self._shelve(merged)
+            self._delta = self._shelve(b"".join(merged))
 
     def merge_due(self, workers: Workers, tolerated: int = TOLERATED_SEGMENTS) -> None:
         """Every segment adds to the cost of every search, and dead rows add to it for nothing."""

@@ -1,5 +1,6 @@
 """Named one-dimensional arrays in one buffer, read back without copying."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,22 @@ ALIGNMENT = 64
 _SIZE_BYTES = 8
 
 Columns = dict[str, NDArray[Any]]
+Pieces = Sequence[bytes | memoryview]
 
 
-def pack_columns(columns: Columns) -> bytes:
-    header = msgpack.encode([(name, c.dtype.str, len(c)) for name, c in columns.items()])
+def pack_columns(columns: Mapping[str, Sequence[NDArray[Any]]]) -> Pieces:
+    """Each column is given in parts, and the buffer comes in pieces, so that nothing is copied."""
+    header = msgpack.encode(
+        [(name, parts[0].dtype.str, sum(p.size for p in parts)) for name, parts in columns.items()]
+    )
     pieces: list[bytes | memoryview] = []
-    for piece in (
-        memoryview(len(header).to_bytes(_SIZE_BYTES, "little") + header),
-        *(column.data for column in columns.values()),
+    for parts in (
+        [np.frombuffer(len(header).to_bytes(_SIZE_BYTES, "little") + header, np.uint8)],
+        *columns.values(),
     ):
-        pieces += [piece, bytes(-piece.nbytes % ALIGNMENT)]
-    return b"".join(pieces)
+        pieces += [part.ravel().data for part in parts]
+        pieces.append(bytes(-sum(part.nbytes for part in parts) % ALIGNMENT))
+    return pieces
 
 
 def unpack_columns(buffer: bytes | memoryview) -> Columns:

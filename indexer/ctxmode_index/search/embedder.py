@@ -45,9 +45,11 @@ class Table:
         return cls(np.asarray(record["terms"]), np.asarray(record["vectors"]))
 
     def embed(self, counts: TermCounts, texts: int) -> NDArray[np.int8]:
-        rows = self.terms.searchsorted(counts.terms)
-        known = np.flatnonzero(self.terms.take(rows, mode="clip") == counts.terms)
-        rows, owners = rows[known], counts.texts[known]
+        known = np.flatnonzero(counts.terms & 1 == 0)  # the table has parts, and no names
+        rows = self.terms.searchsorted(counts.terms[known])
+        is_known = self.terms.take(rows, mode="clip") == counts.terms[known]
+        rows, known = rows[is_known], known[is_known]
+        owners = counts.texts[known]
         weights = COUNT_WEIGHTS.take(counts.counts[known])
 
         embedded = np.empty((texts, self.vectors.shape[1]), np.int8)

@@ -15,6 +15,7 @@ from ctxmode_index.syntax.terms import TermCounts
 SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.75  # BM25's b
 MOST_ROWS = 1 << 24
+_KEY = "<u8"  # a term, a row and a count, from the highest bits down
 LONG_RUN = 200  # rows for each term, from which slices are copied faster than rows are picked
 
 
@@ -29,20 +30,8 @@ class Postings(NamedTuple):
 
     @classmethod
     def invert(cls, counts: TermCounts, row_count: int) -> "Postings":
-        assert row_count <= MOST_ROWS
-        # Sorting one packed key is many times faster than sorting three columns by a fourth.
-        keys = counts.terms.astype(np.uint64) << np.uint64(32)
-        keys |= counts.texts << np.uint32(8) | counts.counts
-        keys.sort()
-        terms = (keys >> np.uint64(32)).astype(np.uint32)
-        starts = np.flatnonzero(first_of_equals(terms))
-        return cls(
-            terms[starts],
-            np.append(starts, len(keys)),
-            keys.astype(np.uint32) >> np.uint32(8),
-            keys.astype(np.uint8),
-            np.bincount(counts.texts, counts.counts, row_count).astype(np.uint32),
-        )
+        lengths = np.bincount(counts.texts, counts.counts, row_count).astype(np.uint32)
+        return cls._sorted(_keys(counts), lengths)
 
     def ranges(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Where each term's rows start, and how many there are."""
@@ -55,14 +44,33 @@ class Postings(NamedTuple):
     @classmethod
     def merge(cls, sources: Sequence[tuple["Postings", NDArray[np.bool_]]]) -> "Postings":
         """Keep the marked rows of each source, and number them anew in order."""
-        columns, row_count = [], 0
+        keys = np.empty(sum(len(postings.rows) for postings, _ in sources), _KEY)
+        size = row_count = 0
         for postings, keep in sources:
-            kept = keep[postings.rows]
-            new_rows = (np.cumsum(keep) + (row_count - 1)).astype(np.uint32)
+            rows = (np.cumsum(keep) + (row_count - 1)).astype(np.uint32)[postings.rows]
             terms = np.repeat(postings.terms, np.diff(postings.offsets))
-            columns.append((new_rows[postings.rows[kept]], terms[kept], postings.counts[kept]))
-            row_count += int(keep.sum())
-        return cls.invert(TermCounts(*map(np.concatenate, zip(*columns, strict=True))), row_count)
+            own = _keys(TermCounts(rows, terms, postings.counts))
+            own = own if keep.all() else own[keep[postings.rows]]
+            keys[size : size + len(own)] = own
+            size, row_count = size + len(own), row_count + int(keep.sum())
+        lengths = np.concatenate([postings.lengths[keep] for postings, keep in sources])
+        return cls._sorted(keys[:size], lengths)
+
+    @classmethod
+    def _sorted(cls, keys: NDArray[np.uint64], lengths: NDArray[np.uint32]) -> "Postings":
+        assert len(lengths) <= MOST_ROWS
+        keys.sort()
+        rest, terms = keys.view("<u4").reshape(-1, 2).T
+        starts = np.flatnonzero(first_of_equals(terms))
+        offsets = np.append(starts, len(keys))
+        return cls(terms[starts], offsets, rest >> np.uint32(8), rest.astype(np.uint8), lengths)
+
+
+def _keys(counts: TermCounts) -> NDArray[np.uint64]:
+    """Sorting one packed key is many times faster than sorting three columns by a fourth."""
+    halves = np.empty((len(counts.terms), 2), "<u4")
+    halves[:, 0], halves[:, 1] = counts.texts << np.uint32(8) | counts.counts, counts.terms
+    return halves.view(_KEY).ravel()
 
 
 class Matches(NamedTuple):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ctxmode_index.document import Document, split_lines
 from ctxmode_index.search import vectors
 from ctxmode_index.search.analysis import Analysis
-from ctxmode_index.search.columns import Columns, pack_columns, unpack_columns
+from ctxmode_index.search.columns import Pieces, pack_columns, unpack_columns
 from ctxmode_index.search.embedder import DIMENSIONS
 from ctxmode_index.search.postings import Postings, concatenated_ranges
 from ctxmode_index.search.tables import ChunkColumn, FileColumn, SymbolColumn, Table, file_table
@@ -136,27 +136,26 @@ def build_segment(entries: Sequence[Entry]) -> bytes:
         joined("term_chunks", np.uint32) + shifts, terms, joined("term_counts", np.uint8)
     )
     path_terms = count_terms((entry.path for entry in entries), is_code=False)
-    tables = {
-        "file_table": file_table((entry.path, entry.language) for entry in entries),
-        "chunk_table": joined("chunk_table", np.uint32),
-        "symbol_table": joined("symbol_table", np.uint32).reshape(-1, SymbolColumn.WIDTH),
-        "names": terms[terms & 1 == 1],
+    columns: dict[str, list[NDArray[Any]]] = {
+        "contents": [np.frombuffer(b"".join(contents), np.uint8)],
+        "vectors": [vectors.serialise([joined("vectors", np.int8).reshape(-1, DIMENSIONS)])],
+        "file_table": [file_table((entry.path, entry.language) for entry in entries)],
+        "chunk_table": [joined("chunk_table", np.uint32)],
+        "symbol_table": [joined("symbol_table", np.uint32).reshape(-1, SymbolColumn.WIDTH)],
+        "names": [terms[terms & 1 == 1]],
     }
-    return _pack(
-        files,
-        contents,
-        joined("vectors", np.int8).reshape(-1, DIMENSIONS),
-        tables,
-        chunk_words=Postings.invert(chunk_terms, int(first_chunks[-1])),
-        path_words=Postings.invert(path_terms, len(files)),
-    )
+    chunk_words = Postings.invert(chunk_terms, int(first_chunks[-1]))
+    path_words = Postings.invert(path_terms, len(files))
+    return b"".join(_pack(files, columns, chunk_words=chunk_words, path_words=path_words))
 
 
-def merge_segments(sources: Sequence[tuple[Segment, NDArray[np.bool_]]]) -> bytes:
+def merge_segments(sources: Sequence[tuple[Segment, NDArray[np.bool_]]]) -> Pieces:
     """One segment with the marked files of each source."""
     kept = [(segment, n) for segment, files in sources for n in np.flatnonzero(files).tolist()]
     chunks = [(segment, files.repeat(segment.chunk_counts)) for segment, files in sources]
-    tables = {
+    columns: dict[str, list[NDArray[Any]]] = {
+        "contents": [np.asarray(segment._content(number)) for segment, number in kept],
+        "vectors": [vectors.serialise(s.vectors.vectors(rows) for s, rows in chunks)],
         "file_table": [segment.file_table[files] for segment, files in sources],
         "chunk_table": [segment.chunk_table[rows] for segment, rows in chunks],
         "symbol_table": [s.symbol_table[files.repeat(s.symbol_counts)] for s, files in sources],
@@ -164,37 +163,27 @@ def merge_segments(sources: Sequence[tuple[Segment, NDArray[np.bool_]]]) -> byte
     }
     return _pack(
         [segment._files[number] for segment, number in kept],
-        [segment._content(number) for segment, number in kept],
-        np.concatenate([segment.vectors.vectors(rows) for segment, rows in chunks]),
-        {name: np.concatenate(pieces) for name, pieces in tables.items()},
+        columns,
         chunk_words=Postings.merge([(segment.chunk_words, rows) for segment, rows in chunks]),
         path_words=Postings.merge([(segment.path_words, files) for segment, files in sources]),
     )
 
 
 def _pack(
-    files: list[_File],
-    contents: Sequence[bytes | memoryview],
-    chunk_vectors: NDArray[np.int8],
-    tables: Columns,
-    **postings: Postings,
-) -> bytes:
-    columns: Columns = {
-        "files": np.frombuffer(msgpack.encode(files), np.uint8),
-        "contents": np.frombuffer(b"".join(contents), np.uint8),
-        "vectors": vectors.serialise(chunk_vectors),
-        **{name: table.ravel() for name, table in tables.items()},
-    }
-    postings["definitions"] = _definitions(tables["symbol_table"])
+    files: list[_File], columns: dict[str, list[NDArray[Any]]], **postings: Postings
+) -> Pieces:
+    columns["files"] = [np.frombuffer(msgpack.encode(files), np.uint8)]
+    postings["definitions"] = _definitions(columns["symbol_table"])
     for name, table in postings.items():
-        columns |= {f"{name}.{field}": column for field, column in table._asdict().items()}
+        columns |= {f"{name}.{field}": [column] for field, column in table._asdict().items()}
     return pack_columns(columns)
 
 
-def _definitions(symbols: Table) -> Postings:
+def _definitions(tables: list[Table]) -> Postings:
     """Finds a symbol by its name, by its prefix, and by its owner's name with the last bit off."""
-    terms = symbols[:, [SymbolColumn.NAME, SymbolColumn.PREFIX, SymbolColumn.OWNER]]
+    keys = [SymbolColumn.NAME, SymbolColumn.PREFIX, SymbolColumn.OWNER]
+    terms = np.concatenate([table[:, keys] for table in tables])
     terms[:, 2] &= ~np.uint32(1)
     rows = np.nonzero(terms)[0].astype(np.uint32)
     counts = TermCounts(rows, terms[terms != 0], np.ones(len(rows), np.uint8))
-    return Postings.invert(counts, len(symbols))
+    return Postings.invert(counts, len(terms))

@@ -1,6 +1,7 @@
 """Exact search over 8-bit vectors. The only module that imports FAISS."""
 
 import os
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,12 @@ import faiss
 _SIGN = np.uint8(128)  # FAISS keeps a signed byte as that byte plus 128
 
 
-def serialise(vectors: NDArray[np.int8]) -> NDArray[np.uint8]:
+def serialise(batches: Iterable[NDArray[np.int8]]) -> NDArray[np.uint8]:
     """A FAISS index of the vectors. The embedder has quantised them, so nothing is trained."""
     index = faiss.IndexScalarQuantizer(
         DIMENSIONS, faiss.ScalarQuantizer.QT_8bit_direct_signed, faiss.METRIC_INNER_PRODUCT
     )
-    if len(vectors):
+    for vectors in filter(len, batches):
         index.add_sa_codes(vectors.view(np.uint8) ^ _SIGN)
     return np.asarray(faiss.serialize_index(index))
 

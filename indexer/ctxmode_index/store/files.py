@@ -3,6 +3,7 @@
 import mmap
 import os
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
@@ -17,13 +18,16 @@ class DamagedFileError(OSError):
     pass
 
 
-def write_whole(file: Path, content: bytes) -> None:
+def write_whole(file: Path, pieces: Iterable[bytes | memoryview]) -> None:
     make_private_folder(file.parent)
     descriptor, draft = tempfile.mkstemp(dir=file.parent, suffix=".draft")
     try:
-        with open(descriptor, "wb") as stream:
-            stream.write(content)
-            stream.write(crc32(content).to_bytes(CHECKSUM_BYTES, "little"))
+        with open(descriptor, "wb", BLOCK_BYTES) as stream:
+            checksum = 0
+            for piece in pieces:
+                stream.write(piece)
+                checksum = crc32(piece, checksum)
+            stream.write(checksum.to_bytes(CHECKSUM_BYTES, "little"))
         os.replace(draft, file)
     finally:
         with suppress(FileNotFoundError):
