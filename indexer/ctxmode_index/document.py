@@ -15,6 +15,7 @@ from ctxmode_index.syntax.outline import NONE, Outline, Symbol
 
 LONGEST_LINE = 4000  # characters; what lies beyond is data that no prompt has room for
 ELLIPSIS = "…"
+_STRETCH = LONGEST_LINE // 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +61,9 @@ class Document:
 
 def split_lines(text: str) -> list[str]:
     lines = text.split("\n")
-    if max(map(len, lines)) <= LONGEST_LINE:
+    # A line that is too long leaves one of these stretches without a line end.
+    stretches = range(0, len(text) - _STRETCH, _STRETCH)
+    if all(text.find("\n", start, start + _STRETCH) >= 0 for start in stretches):
         return lines
     return [line[:LONGEST_LINE] + ELLIPSIS * (len(line) > LONGEST_LINE) for line in lines]
 

@@ -57,7 +57,8 @@ class Composer:
             packed = pack(candidates, room, self._tokenizer, self._heading_tokens, withheld)
             entries = sorted(map(self._entry, packed.placements), key=self._position)
             text = self._layout.render([entry.block for entry in entries])
-            if (tokens := self._tokenizer.count(text)) <= limit:
+            tokens = self._tokenizer.count_holding(text, (entry.block.text for entry in entries))
+            if tokens <= limit:
                 break
             # The packer adds up lines, which almost never comes to less than their joined text.
             room -= max(step, tokens - limit)

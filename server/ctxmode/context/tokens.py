@@ -1,8 +1,10 @@
 """Exact token counts, from vocabularies that ship in the package: tiktoken would download them."""
 
 import gzip
+import re
 import threading
 from binascii import a2b_base64
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
@@ -38,6 +40,8 @@ _SPLITS: dict[TokenizerName, list[str]] = {
         r"\s",
     ],
 }
+# Both encodings split before such a line, whatever is above it, so counts do add up there.
+_FRESH = re.compile(r"(?!/)[ \t]*\S")
 _loading = threading.Lock()
 
 
@@ -58,6 +62,17 @@ class Tokenizer:
 
     def count(self, text: str) -> int:
         return len(self._encoding.encode_ordinary(text))
+
+    def count_holding(self, text: str, items: Iterable[str]) -> int:
+        """The same as `count`, but quicker where the text holds items that were counted before."""
+        rest, tokens, at = [], 0, 0
+        for item in items:
+            start, last_line = text.find(f"\n{item}", at) + 1, item.rfind("\n") + 1
+            if start and last_line and _FRESH.match(item) and _FRESH.match(item, last_line):
+                tokens += self.count_item(item) - self.count_item(item[last_line:])
+                rest.append(text[at:start])
+                at = start + last_line
+        return tokens + self.count("".join([*rest, text[at:]]))
 
 
 def tokenizer_named(name: TokenizerName) -> Tokenizer:
