@@ -22,7 +22,8 @@ from ctxmode.context.request import CompletionFormat, parse_request
 from ctxmode.context.tokens import tokenizer_named
 from ctxmode.engine.engine import Engine
 from ctxmode_index.syntax.parse import outline_of
-from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
+from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
+from ctxmode_index.workspace.gate import read_file
 
 SEED = 5
 PREFIX_MARK = re.compile(r'(<\|?fim_prefix\|?>|,"input_prefix":)')

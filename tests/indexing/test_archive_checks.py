@@ -12,7 +12,7 @@ from ctxmode_index.search.analysis import analyse
 from ctxmode_index.syntax.chunks import chunks_of
 from ctxmode_index.syntax.outline import Chunk
 from ctxmode_index.syntax.parse import outline_of
-from ctxmode_index.workspace.gate import admit_bytes
+from ctxmode_index.workspace.admission import admit_bytes
 from support.repository import FIXTURES
 
 

@@ -8,7 +8,7 @@ from ctxmode_index.search.analysis import digest_of
 from ctxmode_index.store import archive as archive_files
 from ctxmode_index.store.archive import Archive, RefusedArchiveError, write_archive
 from ctxmode_index.store.locations import recipe
-from ctxmode_index.workspace.gate import admit_text
+from ctxmode_index.workspace.admission import admit_text
 from support.editor import CTXMODE
 from support.repository import Repository, function
 

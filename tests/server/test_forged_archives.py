@@ -14,7 +14,7 @@ from ctxmode_index.store.archive import write_archive
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.syntax.chunks import chunks_of
 from ctxmode_index.syntax.outline import NONE, Kind, Outline, Symbol
-from ctxmode_index.workspace.gate import admit_text
+from ctxmode_index.workspace.admission import admit_text
 
 
 def forged(text, language, rng):

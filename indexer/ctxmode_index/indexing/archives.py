@@ -28,7 +28,7 @@ from ctxmode_index.search.analysis import Analysis, digest_of
 from ctxmode_index.search.segment import Entry, build_segment
 from ctxmode_index.store.archive import Archive, RefusedArchiveError, write_archive
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.gate import LARGEST_CODE
+from ctxmode_index.workspace.admission import LARGEST_CODE
 from ctxmode_index.workspace.listing import list_files
 
 

@@ -26,7 +26,7 @@ from ctxmode_index.indexing.tracker import Tracker
 from ctxmode_index.indexing.workers import Workers
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.gate import LARGEST_CODE
+from ctxmode_index.workspace.admission import LARGEST_CODE
 from ctxmode_index.workspace.git import UNTRACKED
 from ctxmode_index.workspace.listing import Listing, list_files
 

@@ -23,7 +23,8 @@ from ctxmode_index.store.locations import Locations
 from ctxmode_index.store.table import Table
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.parse import outline_of, windows_outline
-from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
+from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
+from ctxmode_index.workspace.gate import read_file
 
 log = logging.getLogger(__name__)
 

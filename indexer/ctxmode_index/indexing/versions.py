@@ -11,7 +11,8 @@ from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.ingest import PARSE_SECONDS, analyse_texts
 from ctxmode_index.store.table import Table
 from ctxmode_index.syntax.outline import Outline
-from ctxmode_index.workspace.gate import ExcludedError, PathGate, admit_bytes
+from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
+from ctxmode_index.workspace.gate import PathGate
 from ctxmode_index.workspace.listing import Listing, ignored_among
 
 Blob = tuple[str, str]  # a path, and the id of one version of it

@@ -1,28 +1,15 @@
-"""The one gate: what may be read, and what a text looks like once it is in.
-
-Disk, buffers and git's objects all come through here. Credentials are redacted on the way in, so
-no later stage ever holds one.
-"""
+"""The gate's first half: which files may be read. `admission` judges what they hold."""
 
 import os
 import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from ctxmode_index.syntax.languages import Language, language_of
 from ctxmode_index.workspace import exclusions
-from ctxmode_index.workspace.credentials import redact
-from ctxmode_index.workspace.decoding import decode
+from ctxmode_index.workspace.admission import LARGEST_OTHER_TEXT, ExcludedError, largest_file
 from ctxmode_index.workspace.ignore_files import IgnoreFiles
 
 IGNORE_FILE = ".ctxmodeignore"
-LARGEST_CODE = 4 << 20  # bytes
-LARGEST_OTHER_TEXT = 1 << 20
-LONGEST_SHEBANG = 200
-
-
-class ExcludedError(Exception):
-    """Its message is the reason."""
 
 
 class PathGate:
@@ -66,30 +53,9 @@ def read_file(root: Path, path: str) -> bytes:
         if not stat.S_ISREG(os.lstat(file).st_mode):
             raise ExcludedError("not a regular file")
         with open(file, "rb") as stream:
-            size = os.fstat(stream.fileno()).st_size
-            return stream.read(LARGEST_CODE + 1) if size > LARGEST_CODE else stream.read()
+            size, largest = os.fstat(stream.fileno()).st_size, largest_file(path)
+            return stream.read(largest + 1) if size > largest else stream.read()
     except (FileNotFoundError, NotADirectoryError):
         raise FileNotFoundError(path) from None
     except OSError as error:
         raise ExcludedError(f"unreadable: {error.strerror}") from None
-
-
-def admit_bytes(path: str, content: bytes) -> tuple[str, Language]:
-    if len(content) > LARGEST_CODE:
-        raise ExcludedError("too large")
-    if (text := decode(content)) is None:
-        raise ExcludedError("binary")
-    return admit_text(path, text)
-
-
-def admit_text(path: str, text: str, language: Language | None = None) -> tuple[str, Language]:
-    """The text with plain line ends and no credentials, line for line, and its language."""
-    text = text.removeprefix("\ufeff")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    language = language or language_of(path, text[:LONGEST_SHEBANG].partition("\n")[0])
-    if len(text) > (LARGEST_CODE if language.is_code else LARGEST_OTHER_TEXT):
-        raise ExcludedError("too large")
-    if reason := "binary" if "\0" in text else exclusions.reason_by_content(text):
-        raise ExcludedError(reason)
-    return redact(text), language

@@ -3,7 +3,7 @@
 import logging
 import os
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -112,15 +112,15 @@ class Repository:
         output = _run(self.folder, ["check-ignore", "-z", "--stdin"], given, may_find_nothing=True)
         return {path[2:] for path in output.split("\0")[:-1]}
 
-    def blobs(self, ids: Collection[str], most_bytes: int) -> dict[str, bytes]:
-        """Those that this clone has. Of a larger one only `most_bytes` and one more are kept."""
+    def blobs(self, ids: Mapping[str, int]) -> dict[str, bytes]:
+        """Those that this clone has. Each comes with a limit, and is cut one byte beyond it."""
         found = {}
         if ids:
             with self.stream(["cat-file", "--batch"], "".join(f"{id_}\n" for id_ in ids)) as output:
                 while header := output.readline().split():
                     if header[-1] != b"missing":
                         content = output.read(int(header[2]) + 1)[:-1]
-                        found[header[0].decode()] = content[: most_bytes + 1]
+                        found[header[0].decode()] = content[: ids[header[0].decode()] + 1]
         return found
 
     def run(self, arguments: list[str]) -> str:

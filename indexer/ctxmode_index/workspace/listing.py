@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctxmode_index.workspace import exclusions
-from ctxmode_index.workspace.gate import LARGEST_CODE, PathGate, read_rules
+from ctxmode_index.workspace.admission import largest_file
+from ctxmode_index.workspace.gate import PathGate, read_rules
 from ctxmode_index.workspace.git import UNTRACKED, Repository, Tracked
 from ctxmode_index.workspace.ignore_files import IgnoreFiles
 
@@ -33,14 +34,14 @@ class Listing:
 
     def read_blobs(self, wanted: Collection[tuple[str, str]]) -> dict[str, bytes]:
         """Blobs by id, asked for as pairs of a path and an id. A clone may lack some."""
-        ids: dict[Repository, set[str]] = defaultdict(set)
+        limits: dict[Repository, dict[str, int]] = defaultdict(dict)
         for path, blob in wanted:
             if checkout := self.checkout_of(path):
-                ids[checkout.repository].add(blob)
+                limits[checkout.repository][blob] = largest_file(path)
         return {
             blob: content
-            for repository, its_ids in ids.items()
-            for blob, content in repository.blobs(its_ids, LARGEST_CODE).items()
+            for repository, most_bytes in limits.items()
+            for blob, content in repository.blobs(most_bytes).items()
         }
 
     def read_unchecked_out(self, path: str) -> bytes | None:

@@ -46,13 +46,13 @@ def gather(request: Request, boundary: Boundary, world: World, view: View) -> Ga
         weight = CURSOR_WEIGHT_BESIDE_A_QUERY if is_asked else 1
         candidates += predicted(request, boundary, world, claims, weight)
     if request.query.strip():
-        candidates += _for_question(view, claims, request.query, budget, "the query")
+        candidates += _for_question(claims, request.query, budget, "the query")
     elif cursor and not cursor.document.language.is_code:
         lines = cursor.document.lines[max(0, cursor.row - PROSE_LINES) : cursor.row + 1]
         text = cursor.selected_text or "\n".join(reversed(lines))
-        candidates += _for_question(view, claims, text, budget, "the text at the cursor")
+        candidates += _for_question(claims, text, budget, "the text at the cursor")
     if request.review:
-        candidates += for_review(view, claims, view.reviewed, budget)
+        candidates += for_review(claims, view.reviewed, budget)
         return gathered
 
     is_ranked = (is_asked or cursor) and (boundary.definitions or not boundary.working_set)
@@ -73,10 +73,8 @@ def _sources(boundary: Boundary) -> frozenset[Source]:
     return WORKING_SET | DEFINITIONS if boundary.definitions else WORKING_SET
 
 
-def _for_question(
-    view: View, claims: Claims, text: str, budget: int, subject: str
-) -> Iterator[Candidate]:
+def _for_question(claims: Claims, text: str, budget: int, subject: str) -> Iterator[Candidate]:
     breadth = min(MOST_BREADTH, max(1, budget / USUAL_BUDGET))
-    chunks = Chunks(view, Question.of(text), claims.searchable("retrieved"), breadth)
-    yield from clues.pointed_at(view, claims, text, chunks)
-    yield from retrieved.answers(view, chunks, claims, budget, subject)
+    chunks = Chunks(claims.view, Question.of(text), claims.searchable("retrieved"), breadth)
+    yield from clues.pointed_at(claims, text, chunks)
+    yield from retrieved.answers(chunks, claims, budget, subject)

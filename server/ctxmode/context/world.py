@@ -11,11 +11,10 @@ from ctxmode_index.changes.log import ChangeLog
 from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document
 from ctxmode_index.search.snapshot import Part, Place
+from ctxmode_index.syntax.terms import LONGEST_WORD
 
 SHOWN_ABOVE, SHOWN_BELOW = 40, 20  # lines around the cursor that a client may show by itself
 
-
-LONGEST_WORD = 80
 _WORD = re.compile(r"\w*")
 
 

@@ -17,7 +17,7 @@ from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.syntax.languages import Language, language_named
-from ctxmode_index.workspace.gate import ExcludedError, admit_text
+from ctxmode_index.workspace.admission import ExcludedError, admit_text
 
 
 class Buffer:

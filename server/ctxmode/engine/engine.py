@@ -29,7 +29,7 @@ from ctxmode.engine.trace import Trace
 from ctxmode_index.changes.draft import Point
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.gate import ExcludedError
+from ctxmode_index.workspace.admission import ExcludedError
 
 if TYPE_CHECKING:
     from ctxmode.engine.conversations import Conversations

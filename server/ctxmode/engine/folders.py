@@ -12,7 +12,8 @@ from ctxmode_index.indexing.live import LiveIndex
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.workspace import exclusions
-from ctxmode_index.workspace.gate import ExcludedError, PathGate
+from ctxmode_index.workspace.admission import ExcludedError
+from ctxmode_index.workspace.gate import PathGate
 from ctxmode_index.workspace.listing import ignored_among
 
 UNTITLED = ""  # stands for the folder of a buffer that has never been saved

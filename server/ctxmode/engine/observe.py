@@ -17,7 +17,8 @@ from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.search.snapshot import Part, Place
-from ctxmode_index.workspace.gate import ExcludedError, admit_bytes, read_file
+from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
+from ctxmode_index.workspace.gate import read_file
 
 _NOTHING_SAVED = FolderIndex(is_listed=True)
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from ctxmode.context.world import Reviewed
 from ctxmode.validation import UsageError
+from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.ingest import content_cache
-from ctxmode_index.indexing.versions import differences, read_versions
+from ctxmode_index.indexing.versions import Blob, differences, read_versions
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
 
@@ -27,7 +28,9 @@ def reviewed_files(
                 bases[prefix] = commit
         paths = [place.path for place in unsaved if place.folder == root]
         blobs = differences(Path(root), index, bases, paths) if index.is_listed else {}
-        old = read_versions(index.listing, [(p, blob) for p, blob in blobs.items() if blob], cache)
+        wanted = {(path, blob) for path, blob in blobs.items() if blob}
+        old = _at_hand(index)
+        old |= read_versions(index.listing, wanted - old.keys(), cache)
         found += [
             Reviewed(Place(root, path), old.get((path, blob or "")))
             for path, blob in sorted(blobs.items())
@@ -39,3 +42,12 @@ def reviewed_files(
             "or main... for the point where this branch left it."
         )
     return found
+
+
+def _at_hand(index: FolderIndex) -> dict[Blob, Document]:
+    """HEAD's versions of the changed files, which the indexer has read already."""
+    return {
+        (path, blob): file.committed
+        for path, file in index.changes.uncommitted.items()
+        if file.committed and (blob := index.listing.files[path].committed)
+    }

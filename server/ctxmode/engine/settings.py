@@ -9,8 +9,9 @@ from msgspec import field
 
 from ctxmode.context.request import Scope
 from ctxmode.validation import Params, UsageError, mend, validate
+from ctxmode_index.workspace.admission import ExcludedError
 from ctxmode_index.workspace.decoding import decode
-from ctxmode_index.workspace.gate import ExcludedError, read_file
+from ctxmode_index.workspace.gate import read_file
 
 SETTINGS_FILE = ".ctxmode.toml"
 

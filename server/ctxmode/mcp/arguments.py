@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from ctxmode.context.request import DocumentId, Position, Range, Request, checked
 from ctxmode.validation import UsageError, mend, parse
+from ctxmode_index.workspace.admission import ExcludedError
 from ctxmode_index.workspace.decoding import decode
-from ctxmode_index.workspace.gate import ExcludedError, read_file
+from ctxmode_index.workspace.gate import read_file
 
 END_OF_LINE = 2**31
 

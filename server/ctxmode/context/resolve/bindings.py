@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
@@ -36,11 +37,22 @@ class Bindings:
 
 
 _remembered: LRUCache[object, Bindings] = LRUCache(4)
+# A review comes back to the same callers for one change after another.
+_by_snapshot: WeakKeyDictionary[Snapshot, dict[object, Bindings]] = WeakKeyDictionary()
 
 
 def bindings_of(snapshot: Snapshot, place: Place, document: Document, more: str = "") -> Bindings:
     """`more` is code that may hold further imports, as a function's body may."""
     imports = _imports(document) + imports_in(more, document.language)
+    known = _by_snapshot.setdefault(snapshot, {})
+    if (bindings := known.get((place, imports))) is None:
+        bindings = known[place, imports] = _across_edits(snapshot, place, document, imports)
+    return bindings
+
+
+def _across_edits(
+    snapshot: Snapshot, place: Place, document: Document, imports: tuple[Import, ...]
+) -> Bindings:
     # Typing in a file seldom changes what its imports mean: only its own names could.
     file = snapshot.find(place)
     others = tuple(

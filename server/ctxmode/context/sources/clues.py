@@ -40,7 +40,8 @@ class _Clue(NamedTuple):
     reason: str
 
 
-def pointed_at(view: View, claims: Claims, question: str, chunks: Chunks) -> Iterator[Candidate]:
+def pointed_at(claims: Claims, question: str, chunks: Chunks) -> Iterator[Candidate]:
+    view = claims.view
     clues = [
         *_referenced(view, question),
         *_defined(view, question),
@@ -48,7 +49,7 @@ def pointed_at(view: View, claims: Claims, question: str, chunks: Chunks) -> Ite
     ]
     for file, rows, worth, reason in clues:
         score = 0.9 + 0.1 * min(1.0, worth / SYMBOL_WORTH)
-        yield from passage(view, claims, file, rows, worth, reason, score=score)
+        yield from passage(claims, file, rows, worth, reason, score=score)
 
 
 def _referenced(view: View, question: str) -> Iterator[_Clue]:

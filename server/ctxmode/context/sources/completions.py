@@ -47,7 +47,7 @@ def completions(
         PREFIX_LENGTH - min(len(word), 20)
     )
     for number, chance in fitting[:MOST_OFFERED]:
-        yield from offer(scene.view, claims, number, weight * chance / total, "starts as typed")
+        yield from offer(claims, number, weight * chance / total, "starts as typed")
 
 
 def _anywhere(scene: Scene, word: str) -> Numbers:

@@ -14,7 +14,6 @@ from ctxmode.context.rank.scene import Scene
 from ctxmode.context.rank.symbols import Symbols
 from ctxmode.context.resolve.expressions import Chain, chains_in
 from ctxmode.context.resolve.resolver import CONSTRUCTORS, Definitions
-from ctxmode.context.view import View
 from ctxmode_index.document import Document
 from ctxmode_index.search.snapshot import Mask
 from ctxmode_index.search.tables import KINDS, SymbolColumn
@@ -85,9 +84,7 @@ def likely(
     for at in best[worths[best] > LEAST_CHANCE].tolist():
         reason = next((text for signal, text in _REASONS if signals[signal][at]), "related code")
         explain = partial(network("symbols").strongest, signals, at)
-        yield from offer(
-            scene.view, claims, symbols.numbers[at], worths[at] * weight, reason, explain
-        )
+        yield from offer(claims, symbols.numbers[at], worths[at] * weight, reason, explain)
 
 
 def of_open_calls(scene: Scene, claims: Claims) -> Iterator[Candidate]:
@@ -96,13 +93,9 @@ def of_open_calls(scene: Scene, claims: Claims) -> Iterator[Candidate]:
     for depth, definitions in enumerate(filter(None, meanings)):
         for number in _in_order(definitions):
             if depth:
-                yield from offer(
-                    scene.view, claims, number, OUTER_CALL_WORTH, "a call around the cursor"
-                )
+                yield from offer(claims, number, OUTER_CALL_WORTH, "a call around the cursor")
             else:
-                yield from offer(
-                    scene.view, claims, number, 1.0, "the call at the cursor", is_called=True
-                )
+                yield from offer(claims, number, 1.0, "the call at the cursor", is_called=True)
 
 
 def mentioned(
@@ -115,7 +108,7 @@ def mentioned(
         )
         for definitions in islice(filter(None, meanings), MOST_MENTIONS):
             for number in _in_order(definitions):
-                yield from offer(scene.view, claims, number, MENTIONED_WORTH, reason)
+                yield from offer(claims, number, MENTIONED_WORTH, reason)
 
 
 def code_in(message: str) -> str:
@@ -124,7 +117,6 @@ def code_in(message: str) -> str:
 
 
 def offer(
-    view: View,
     claims: Claims,
     number: int,
     worth: float,
@@ -134,8 +126,8 @@ def offer(
     is_called: bool = False,
 ) -> Iterator[Candidate]:
     """One symbol of the snapshot: its signature, then its doc's first line, then its details."""
-    file, place = view.snapshot.symbols.locate(number)
-    document = view.snapshot.document(file)
+    file, place = claims.view.snapshot.symbols.locate(number)
+    document = claims.view.snapshot.document(file)
     symbol, worth = document.outline.symbols[place], float(worth)
     signature = signature_rows([symbol])
     rows = [owner.head for owner in document.lineage(symbol) if owner.kind != "module"][:0:-1]

@@ -9,7 +9,6 @@ from ctxmode.context.candidate import Candidate, Form, signature_rows
 from ctxmode.context.claims import Claims
 from ctxmode.context.rank.chunks import Chunks
 from ctxmode.context.rank.network import network, relative
-from ctxmode.context.view import View
 from ctxmode_index.search.tables import ChunkColumn
 
 TOTAL_WORTH = 3.0  # shared among a question's chunks
@@ -23,9 +22,7 @@ SIGNATURE_SHARE = 0.02
 UNCOMMENTED_SHARE = 0.95
 
 
-def answers(
-    view: View, chunks: Chunks, claims: Claims, budget: int, subject: str
-) -> Iterator[Candidate]:
+def answers(chunks: Chunks, claims: Claims, budget: int, subject: str) -> Iterator[Candidate]:
     """`subject` names what was searched for, to complete each reason."""
     is_match = chunks.matches_words | chunks.matches_meaning
     if not is_match.any():
@@ -34,7 +31,7 @@ def answers(
     logits = network("chunks").logits(signals, chunks.count)
     # What matches nothing itself is offered only as the rest of a function that does.
     odds = np.exp(logits - logits.max()) * chunks.with_their_symbols(is_match)
-    odds *= np.where(np.isin(chunks.files, view.open_files), OPEN_BONUS, 1)
+    odds *= np.where(np.isin(chunks.files, claims.view.open_files), OPEN_BONUS, 1)
     odds *= (chunks.fused + FUSION_FLOOR) ** FUSION_POWER
     fused = chunks.fused**2
     worths = TOTAL_WORTH * (
@@ -50,7 +47,6 @@ def answers(
     for at in best[scores[best] > LEAST_SHARE_OF_BEST].tolist():
         how = "is close in meaning to" if chunks.matches_meaning[at] else "goes with a match for"
         yield from passage(
-            view,
             claims,
             int(chunks.files[at]),
             range(*chunks.table[at, [ChunkColumn.START, ChunkColumn.STOP]].tolist()),
@@ -62,7 +58,6 @@ def answers(
 
 
 def passage(
-    view: View,
     claims: Claims,
     file: int,
     rows: Sequence[int],
@@ -73,7 +68,7 @@ def passage(
     signals: Callable[[], dict[str, float]] = dict,
 ) -> Iterator[Candidate]:
     """Some lines of a file, under the signature of the function that they are part of."""
-    document = view.snapshot.document(file)
+    document = claims.view.snapshot.document(file)
     rows = [row for row in rows if document.lines[row].strip()]
     if not rows:
         return iter(())

@@ -39,9 +39,8 @@ class _Change(NamedTuple):
     old: Document | None
 
 
-def for_review(
-    view: View, claims: Claims, files: Sequence[Reviewed], budget: int
-) -> Iterator[Candidate]:
+def for_review(claims: Claims, files: Sequence[Reviewed], budget: int) -> Iterator[Candidate]:
+    view = claims.view
     changes = [change for reviewed in files for change in _changes(view, reviewed)]
     old_files = {reviewed.place: -1 - number for number, reviewed in enumerate(files)}
     for change in changes if "changed" in claims.sources else ():
@@ -49,8 +48,8 @@ def for_review(
     lost = {id(change): _lost_words(view, change) for change in changes}
     changes.sort(key=lambda change: lost[id(change)] is None)
     for change in changes[: max(20, budget // TOKENS_PER_FOLLOWED_CHANGE)]:
-        yield from _callers(view, claims, change, lost[id(change)])
-        yield from _newly_used(view, claims, change)
+        yield from _callers(claims, change, lost[id(change)])
+        yield from _newly_used(claims, change)
 
 
 def _changes(view: View, reviewed: Reviewed) -> Iterator[_Change]:
@@ -103,31 +102,27 @@ def _lost_words(view: View, change: _Change) -> set[str] | None:
     return None if now == was else set(was) - set(now)
 
 
-def _callers(
-    view: View, claims: Claims, change: _Change, lost: set[str] | None
-) -> Iterator[Candidate]:
+def _callers(claims: Claims, change: _Change, lost: set[str] | None) -> Iterator[Candidate]:
     edit = change.after or change.before
     if not edit or not edit.symbol or not edit.symbol.is_function:
         return
     name, reach = edit.symbol.qualified_name, SOME_CALLS if lost is None else EVERY_CALL
     counts = {False: 0, True: 0}
-    for call in calls_of(view.snapshot, change.place, edit.symbol, reach):
-        is_test = bool(view.snapshot.file_table[call.file, FileColumn.IS_TEST])
+    for call in calls_of(claims.view.snapshot, change.place, edit.symbol, reach):
+        is_test = bool(claims.view.snapshot.file_table[call.file, FileColumn.IS_TEST])
         worth = (TEST_WORTH if is_test else CALLER_WORTH) / (1 + counts[is_test] / 2)
         counts[is_test] += 1
         reason = f"{'tests' if is_test else 'calls'} {name}"
         if lost is not None:
-            lines = view.snapshot.document(call.file).lines[call.rows.start : call.rows.stop]
+            lines = claims.view.snapshot.document(call.file).lines[call.rows.start : call.rows.stop]
             is_broken = not lost.isdisjoint(re.findall(r"\w+", " ".join(lines)))
             worth = BREAKING_WORTH * (1 if is_broken else 0.25)
             reason += ", whose signature changed" if change.after else ", which was removed"
-        yield from _caller(view, claims, call, worth * (1 if call.is_certain else 0.5), reason)
+        yield from _caller(claims, call, worth * (1 if call.is_certain else 0.5), reason)
 
 
-def _caller(
-    view: View, claims: Claims, call: Call, worth: float, reason: str
-) -> Iterator[Candidate]:
-    document = view.snapshot.document(call.file)
+def _caller(claims: Claims, call: Call, worth: float, reason: str) -> Iterator[Candidate]:
+    document = claims.view.snapshot.document(call.file)
     lineage = document.lineage(document.symbol_at(call.rows.start))
     function = next((symbol for symbol in lineage if symbol.is_function), None)
     focus = range(function.start, function.stop) if function else call.rows
@@ -139,10 +134,10 @@ def _caller(
     return claims.settle(found, call.rows)
 
 
-def _newly_used(view: View, claims: Claims, change: _Change) -> Iterator[Candidate]:
+def _newly_used(claims: Claims, change: _Change) -> Iterator[Candidate]:
     if change.file is None or not change.after:
         return
-    document, before = view.snapshot.document(change.file), change.before
+    document, before = claims.view.snapshot.document(change.file), change.before
     if not document.language.is_code:
         return
     was = (
@@ -153,14 +148,12 @@ def _newly_used(view: View, claims: Claims, change: _Change) -> Iterator[Candida
     known = set(chains_in(was))
     added = "\n".join(document.lines[row] for row in change.after.touched)
     new = dict.fromkeys(chain for chain in chains_in(added) if chain not in known)
-    resolver = Resolver(view.snapshot, change.place, document, change.after.touched[-1])
+    resolver = Resolver(claims.view.snapshot, change.place, document, change.after.touched[-1])
     meanings = (resolver.meaning(chain) for chain in islice(new, 4 * MOST_NEW_NAMES))
     certain = (found for found, is_certain in meanings if found and is_certain)
     reason = f"newly used by {_name(change.after) or change.place.path}"
     for found in islice(certain, MOST_NEW_NAMES):
-        yield from definitions.offer(
-            view, claims, int(np.min(found.symbols)), DEFINITION_WORTH, reason
-        )
+        yield from definitions.offer(claims, int(np.min(found.symbols)), DEFINITION_WORTH, reason)
 
 
 def _name(edit: Edit) -> str | None:
