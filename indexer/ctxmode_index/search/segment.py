@@ -138,7 +138,7 @@ def build_segment(entries: Sequence[Entry]) -> bytes:
     path_terms = count_terms((entry.path for entry in entries), is_code=False)
     columns: dict[str, list[NDArray[Any]]] = {
         "contents": [np.frombuffer(b"".join(contents), np.uint8)],
-        "vectors": [vectors.serialise([joined("vectors", np.int8).reshape(-1, DIMENSIONS)])],
+        "vectors": [vectors.serialise(joined("vectors", np.int8).reshape(-1, DIMENSIONS))],
         "file_table": [file_table((entry.path, entry.language) for entry in entries)],
         "chunk_table": [joined("chunk_table", np.uint32)],
         "symbol_table": [joined("symbol_table", np.uint32).reshape(-1, SymbolColumn.WIDTH)],
@@ -155,7 +155,7 @@ def merge_segments(sources: Sequence[tuple[Segment, NDArray[np.bool_]]]) -> Piec
     chunks = [(segment, files.repeat(segment.chunk_counts)) for segment, files in sources]
     columns: dict[str, list[NDArray[Any]]] = {
         "contents": [np.asarray(segment._content(number)) for segment, number in kept],
-        "vectors": [vectors.serialise(s.vectors.vectors(rows) for s, rows in chunks)],
+        "vectors": [vectors.serialise(*(s.vectors.vectors(rows) for s, rows in chunks))],
         "file_table": [segment.file_table[files] for segment, files in sources],
         "chunk_table": [segment.chunk_table[rows] for segment, rows in chunks],
         "symbol_table": [s.symbol_table[files.repeat(s.symbol_counts)] for s, files in sources],

@@ -1,7 +1,6 @@
 """Exact search over 8-bit vectors. The only module that imports FAISS."""
 
 import os
-from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ import faiss
 _SIGN = np.uint8(128)  # FAISS keeps a signed byte as that byte plus 128
 
 
-def serialise(batches: Iterable[NDArray[np.int8]]) -> NDArray[np.uint8]:
+def serialise(*batches: NDArray[np.int8]) -> NDArray[np.uint8]:
     """A FAISS index of the vectors. The embedder has quantised them, so nothing is trained."""
     index = faiss.IndexScalarQuantizer(
         DIMENSIONS, faiss.ScalarQuantizer.QT_8bit_direct_signed, faiss.METRIC_INNER_PRODUCT
