@@ -5,24 +5,23 @@ This agrees with `git blame --first-parent`, but one pass over the patches serve
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Generator
-from contextlib import closing
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from msgspec import msgpack
-
-from ctxmode_index.changes.patches import ONLY_BLANKS, FilePatch, Patch, read_patches
+from ctxmode_index.changes.git_diffs import RECENT_COMMITS, patches_of
+from ctxmode_index.changes.patches import ONLY_BLANKS, Patch
+from ctxmode_index.changes.recount import FilePatches, recounted
 from ctxmode_index.store.table import Table
 from ctxmode_index.workspace.listing import Checkout
 
-RECENT_COMMITS = 20
 BULK_FILES = 50  # a commit of more files than this is a reformat or an import, not work in hand
 REPLAYED_COMMITS = 1000
 COMPANION_COMMITS = 30
-REPLAYED_BYTES = 32 << 20  # of patches, once the recent commits are in
+# These change a commit's parents, or bring the objects that a clone lacked, while HEAD stays.
+_GROUNDS = ["shallow", "info/grafts", "refs/replace", "packed-refs", "objects/pack"]
 
 
 class Commit(NamedTuple):
@@ -37,27 +36,18 @@ class Blame(NamedTuple):
 
     lines: list[int]
     removals: dict[int, tuple[int, int]]  # row -> age and indentation of what went just below it
+    vague: int | None  # a commit that is known to have touched the file, but not which lines
 
 
 class History:
-    def __init__(self, checkout: Checkout, commits: list[Commit]) -> None:
+    def __init__(
+        self, checkout: Checkout, grounds: object, commits: list[Commit], patches: FilePatches
+    ) -> None:
         """The last commit stands for all that is older, and its files are not looked at."""
         self.checkout = checkout
+        self.grounds = grounds
         self.commits = commits
-        self._patches: dict[str, list[tuple[int, FilePatch]]] = defaultdict(list)
-        names_now: dict[str, str | None] = {}  # None for a name that belongs to no file of today
-        for age, commit in enumerate(commits[:-1]):
-            touched = [
-                (names_now.get(path, path), path, p) for path, p in commit.patch.by_path.items()
-            ]
-            for _, path, patch in touched:
-                if patch.is_whole or patch.old_path != patch.path:
-                    names_now[path] = None
-            for name, _, patch in touched:
-                if patch.old_path != patch.path:
-                    names_now[os.fsdecode(patch.old_path)] = name
-                if name is not None:
-                    self._patches[checkout.prefix + name].append((age, patch))
+        self._patches = patches
 
     def recent_paths(self) -> list[str]:
         """The files that recent commits touched, by today's names, the latest first."""
@@ -99,11 +89,11 @@ class History:
     def blame(self, path: str, line_count: int) -> Blame:
         oldest = len(self.commits) - 1
         lines: list[_Line] = []
-        filler = _Line(oldest)
+        filler, vague = _Line(oldest), None
         for age, patch in reversed(self._patches.get(path, ())):
             line = _Line(age)
-            if patch.is_whole:
-                lines, filler = [], line
+            if patch.is_new or patch.is_opaque:
+                lines, filler, vague = [], line, age if patch.is_opaque else None
                 continue
             for hunk in patch.hunks:
                 lines += [filler] * (hunk.row + hunk.removed - len(lines))
@@ -115,6 +105,7 @@ class History:
         return Blame(
             [line.age for line in lines] + [filler.age] * (line_count - len(lines)),
             {row: line.removal for row, line in enumerate(lines) if line.removal},
+            vague,
         )
 
 
@@ -125,54 +116,50 @@ class _Line:
 
 
 def read_history(checkout: Checkout, cache: Table, earlier: History | None = None) -> History:
-    """It ends early at a commit whose objects the clone lacks. An earlier one saves work."""
-    if not checkout.head:
-        return History(checkout, [])
-    listing = ["rev-list", "--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at"]
-    lines = checkout.repository.run([*listing, checkout.head, "--"]).split("\n")
+    """An earlier one saves work, and is itself the answer if nothing that it rests on has moved."""
+    grounds = _grounds(checkout)
+    if earlier and earlier.grounds == grounds:
+        return earlier
+    commits = _commits(checkout, cache, earlier.commits if earlier else []) if checkout.head else []
+    patches = _by_file(checkout.prefix, commits)
+    recent = {age for age, commit in enumerate(commits) if commit.is_recent}
+    patches |= recounted(checkout.repository, patches, recent, cache)
+    return History(checkout, grounds, commits, patches)
+
+
+def _grounds(checkout: Checkout) -> object:
+    stamps = {}
+    for name in _GROUNDS:
+        with suppress(OSError):
+            status = os.stat(f"{checkout.repository.common_dir}/{name}")
+            stamps[name] = status.st_mtime_ns, status.st_size, status.st_ino
+    return checkout, stamps
+
+
+def _commits(checkout: Checkout, cache: Table, earlier: list[Commit]) -> list[Commit]:
+    options = ["--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at", "--encoding=UTF-8"]
+    lines = checkout.repository.run(["rev-list", *options, str(checkout.head), "--"]).split("\n")
     ids = [line.removeprefix("commit ") for line in lines[:-1:2]]
-    known = {commit.id: commit.patch for commit in earlier.commits[:-1]} if earlier else {}
-    patches = _patches(checkout, ids, cache, known)
+    known = {(c.id, parent.id): c.patch for c, parent in pairwise(earlier) if c.patch.is_final}
+    patches = patches_of(checkout.repository, list(pairwise(ids)), cache, known)
     commits = []
     for age, patch in enumerate([*patches, Patch()]):
         is_recent = age < min(RECENT_COMMITS, len(patches)) and len(patch.files) <= BULK_FILES
         commits.append(Commit(ids[age], int(lines[2 * age + 1] or 0) * 1000, patch, is_recent))
-    return History(checkout, commits)
+    return commits
 
 
-def _patches(
-    checkout: Checkout, ids: list[str], cache: Table, known: dict[str, Patch]
-) -> list[Patch]:
-    """The patches of the commits, each against the next, for as far as is affordable."""
-    folder = os.fsencode(checkout.repository.folder)
-    pairs = {
-        commit: f"{commit} {parent}\n" for commit, parent in pairwise(ids) if commit not in known
-    }
-    keys = {commit: pair.encode() + folder for commit, pair in pairs.items()}
-    cached = cache.get(keys.values())
-    known |= {
-        c: msgpack.decode(cached[key], type=Patch) for c, key in keys.items() if key in cached
-    }
-    missing = "".join(pair for commit, pair in pairs.items() if commit not in known)
-    patches: list[Patch] = []
-    fresh, size = {}, 0
-    with closing(_diff(checkout, missing)) as incoming:
-        for commit in ids[:-1]:
-            if not (patch := known.get(commit) or next(incoming, None)):
-                break
-            if commit not in known:
-                fresh[keys[commit]] = msgpack.encode(patch)
-            patches.append(patch)
-            size += patch.size
-            if size > REPLAYED_BYTES and len(patches) >= RECENT_COMMITS:
-                break
-    cache.put(fresh)
+def _by_file(prefix: str, commits: list[Commit]) -> FilePatches:
+    patches: FilePatches = defaultdict(list)
+    names_now: dict[str, str | None] = {}  # None for a name that belongs to no file of today
+    for age, commit in enumerate(commits):
+        touched = [(names_now.get(path, path), path, p) for path, p in commit.patch.by_path.items()]
+        for _, path, patch in touched:
+            if patch.is_new or patch.old_path != patch.path:
+                names_now[path] = None
+        for name, _, patch in touched:
+            if patch.old_path != patch.path:
+                names_now[os.fsdecode(patch.old_path)] = name
+            if name is not None:
+                patches[prefix + name].append((age, patch))
     return patches
-
-
-def _diff(checkout: Checkout, pairs: str) -> Generator[Patch, None, None]:
-    # One more commit, compared with itself, closes the last patch and shows that git got there.
-    given = f"{pairs}{checkout.head} {checkout.head}\n"
-    options = ["-r", "-M", "-D", "-U0", "--always", "--relative", "--no-ext-diff", "--no-textconv"]
-    with checkout.repository.stream(["diff-tree", "--stdin", "-p", *options], given) as output:
-        yield from read_patches(output)

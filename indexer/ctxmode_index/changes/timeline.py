@@ -59,7 +59,7 @@ class Timeline:
         """For the version that HEAD has."""
         if not history or not history.commits:
             return cls(document, [UNKNOWN] * len(document.lines))
-        ages, removals = history.blame(document.path, len(document.lines))
+        ages, removals, vague = history.blame(document.path, len(document.lines))
         for function in document.functions() if removals else ():
             header = document.lines[function.head]
             for row in removals.keys() & range(function.start, function.stop):
@@ -70,7 +70,7 @@ class Timeline:
         changes = {}
         for age in set(ages):
             commit = history.commits[age]
-            precedence = -age if commit.is_recent else _NOT_RECENT - age
+            precedence = -age if commit.is_recent and age != vague else _NOT_RECENT - age
             changes[age] = Change(precedence, commit.time, "committed")
         return cls(document, list(map(changes.__getitem__, ages)))
 

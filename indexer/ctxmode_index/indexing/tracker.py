@@ -92,10 +92,4 @@ class Tracker:
 
     def _histories(self, listing: Listing) -> list[History]:
         known = {history.checkout.repository: history for history in self._log.histories}
-        pairs = ((checkout, known.get(checkout.repository)) for checkout in listing.checkouts)
-        return [
-            earlier
-            if earlier and earlier.checkout == checkout
-            else read_history(checkout, self._cache, earlier)
-            for checkout, earlier in pairs
-        ]
+        return [read_history(c, self._cache, known.get(c.repository)) for c in listing.checkouts]

@@ -1,0 +1,131 @@
+"""Compares versions line by line where git's lines are not an editor's.
+
+Git ends a line at LF alone, and takes UTF-16 for binary data, as it does text that an attribute
+marks so. The versions of such files are decoded, and compared here.
+"""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from ctxmode_index.changes.patches import LONE_CR, ONLY_BLANKS, FilePatch, Hunk
+from ctxmode_index.document import common_ends, indent_of
+from ctxmode_index.store.table import Table
+from ctxmode_index.workspace.admission import LARGEST_CODE, ExcludedError, admit_bytes
+from ctxmode_index.workspace.exclusions import reason_by_name
+from ctxmode_index.workspace.git import Repository
+
+MOST_COMPARISONS = 500  # the latest; of older commits it is only known that they touched the file
+MOST_COMPARED_LINES = 10_000  # between the first difference and the last
+FILES_AT_ONCE = 32
+
+FilePatches = dict[str, list[tuple[int, FilePatch]]]  # by today's name; with ages, the latest first
+
+_Blobs = tuple[str, ...]  # versions of one file
+_PLAIN, _OTHER_LINES, _NO_TEXT = b"plain", b"other lines", b"no text"
+
+
+def recounted(
+    repository: Repository, patches: FilePatches, recent: Collection[int], cache: Table
+) -> FilePatches:
+    """The patches of the files whose lines git miscounts, in an editor's lines."""
+    paths = _miscounted(repository, patches, recent, cache)
+    edits = sorted(
+        (age, path, (patch.old_blob, patch.blob))
+        for path in paths
+        for age, patch in patches[path]
+        if patch.old_blob and patch.blob
+    )
+    hunks = _hunks(repository, {b: path for _, path, b in edits[:MOST_COMPARISONS]}, cache)
+
+    def again(patch: FilePatch) -> FilePatch:
+        if not patch.old_blob:  # it is new, or only renamed
+            return replace(patch, is_opaque=False)
+        found = hunks.get((patch.old_blob, patch.blob))
+        return replace(patch, hunks=found or [], is_opaque=found is None)
+
+    return {path: [(age, again(patch)) for age, patch in patches[path]] for path in paths}
+
+
+def _miscounted(
+    repository: Repository, patches: FilePatches, recent: Collection[int], cache: Table
+) -> list[str]:
+    """A lone CR can lie outside every hunk, so recently changed files are looked at too."""
+    suspects = {
+        path: latest
+        for path, each in patches.items()
+        if any(age in recent or p.has_lone_cr or p.is_binary for age, p in each)
+        if (latest := next((p for _, p in each if p.old_blob or p.blob), None))
+        if latest.blob and (latest.is_binary or not latest.is_opaque) and not reason_by_name(path)
+    }
+    keys = {path: f"lines {patch.blob}".encode() for path, patch in suspects.items()}
+    kinds, fresh = cache.get(keys.values()), {}
+    unknown: dict[_Blobs, str] = {
+        (suspects[path].blob,): path for path, key in keys.items() if key not in kinds
+    }
+    for _, path, (content,) in _contents(repository, unknown):
+        kind = _PLAIN
+        if b"\0" in content or LONE_CR.search(content):
+            kind = _NO_TEXT if _lines(path, content) is None else _OTHER_LINES
+        fresh[f"lines {suspects[path].blob}".encode()] = kind
+    cache.put(fresh)
+    kinds |= fresh
+    return [
+        path
+        for path, key in keys.items()
+        if kinds.get(key) == _OTHER_LINES
+        or (kinds.get(key) == _PLAIN and any(p.is_binary for _, p in patches[path]))
+    ]
+
+
+def _hunks(
+    repository: Repository, wanted: dict[_Blobs, str], cache: Table
+) -> dict[_Blobs, list[Hunk] | None]:
+    """By pair of blobs, each given with a path. None for a pair that cannot be compared."""
+    keys = {blobs: f"hunks {' '.join(blobs)}".encode() for blobs in wanted}
+    known, fresh = cache.get(keys.values()), {}
+    unknown = {blobs: path for blobs, path in wanted.items() if keys[blobs] not in known}
+    for blobs, path, (old, new) in _contents(repository, unknown):
+        fresh[keys[blobs]] = msgpack.encode(_compared(_lines(path, old), _lines(path, new)))
+    cache.put(fresh)
+    known |= fresh
+    decoder = msgpack.Decoder[list[Hunk] | None](list[Hunk] | None)
+    return {blobs: decoder.decode(known[key]) for blobs, key in keys.items() if key in known}
+
+
+def _contents(
+    repository: Repository, wanted: dict[_Blobs, str]
+) -> Iterator[tuple[_Blobs, str, list[bytes]]]:
+    groups = list(wanted)
+    for start in range(0, len(groups), FILES_AT_ONCE):
+        some = groups[start : start + FILES_AT_ONCE]
+        found = repository.blobs({blob: LARGEST_CODE for blobs in some for blob in blobs})
+        for blobs in some:
+            if all(blob in found for blob in blobs):
+                yield blobs, wanted[blobs], [found[blob] for blob in blobs]
+
+
+def _lines(path: str, content: bytes) -> list[str] | None:
+    with suppress(ExcludedError):
+        return admit_bytes(path, content)[0].split("\n")
+    return None
+
+
+def _compared(old: list[str] | None, new: list[str] | None) -> list[Hunk] | None:
+    if old is None or new is None:
+        return None
+    prefix, suffix = common_ends(old, new)
+    old, new = (lines[prefix : len(lines) - suffix] for lines in (old, new))
+    if max(len(old), len(new)) > MOST_COMPARED_LINES:
+        return None
+    hunks = []
+    for tag, start, stop, row, end in SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            indents = (indent_of(line) for line in old[start:stop] if line.strip() and row == end)
+            hunks.append(
+                Hunk(prefix + row, stop - start, end - row, min(indents, default=ONLY_BLANKS))
+            )
+    return hunks
