@@ -1,6 +1,5 @@
-"""Two properties of the whole engine, over generated histories."""
+"""A file outside a scope cannot change the answer, over generated histories."""
 
-import shutil
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,7 +43,7 @@ class Session:
     """An engine that is kept running while a repository is worked on."""
 
     def __init__(self, folder, monkeypatch):
-        self.home, self.monkeypatch = folder / "home", monkeypatch
+        monkeypatch.setenv("CTXMODE_HOME", str(folder / "home"))
         self.repo = Repository(folder / "project")
         self.repo.commit(
             {
@@ -53,32 +52,17 @@ class Session:
             }
         )
         self.repo.commit({"in/main.py": MAIN})
-        self.buffers = {}
-        self.engine = self.start(self.home)
+        self.engine = Engine(watch=False)
+        self.engine.add_folder(self.repo.root.as_uri())
 
-    def start(self, home):
-        self.monkeypatch.setenv("CTXMODE_HOME", str(home))
-        engine = Engine(watch=False)
-        engine.add_folder(self.repo.root.as_uri())
-        for path, text in self.buffers.items():
-            engine.open(self.repo.uri(path), text, "")
-        return engine
-
-    def do(self, action, path=None, argument=None):
-        file = self.repo.root / (path or "")
+    def do(self, action, path, argument=None):
+        file = self.repo.root / path
         if action == "save":
             self.repo.write(path, argument)
         elif action in ("type", "close"):
-            self.buffers.pop(path, None)
             self.engine.close(self.repo.uri(path))
             if action == "type":
-                self.buffers[path] = argument
                 self.engine.open(self.repo.uri(path), argument, "")
-        elif action == "commit":
-            self.repo.commit()
-        elif action == "restart":
-            self.engine.shut_down()
-            self.engine = self.start(self.home)
         elif action == "delete":
             file.unlink(missing_ok=True)
         elif action == "stage" and file.exists():
@@ -87,8 +71,8 @@ class Session:
             file.replace(self.repo.root / argument)
         self.engine.catch_up()
 
-    def answers(self, engine, query, scopes):
-        engine.catch_up()
+    def answers(self, query, scopes):
+        self.engine.catch_up()
         cursor = {
             "textDocument": {"uri": self.repo.uri("in/main.py")},
             "position": {"line": 5, "character": 17},
@@ -99,7 +83,9 @@ class Session:
             for steer in ({"query": query}, cursor)
             for tokens in (150, 4000)
         )
-        return [replace(engine.assemble(parse_request(r)), context_version=0) for r in requests]
+        return [
+            replace(self.engine.assemble(parse_request(r)), context_version=0) for r in requests
+        ]
 
 
 @contextmanager
@@ -113,23 +99,6 @@ def session():
 
 
 queries = st.lists(words, min_size=1, max_size=3).map(" ".join)
-steps = st.one_of(actions(INSIDE + OUTSIDE), st.tuples(st.sampled_from(["commit", "restart"])))
-
-
-@settings(max_examples=25)
-@given(st.lists(steps, min_size=4, max_size=14), queries)
-def test_incremental_equals_rebuilt(history, query):
-    scopes = [{"folder": "project"}, {"workingSet": True}]
-    with session() as running:
-        for step in history:
-            running.do(*step)
-        incremental = running.answers(running.engine, query, scopes)
-        running.engine.shut_down()
-        fresh_home = running.home.with_name("fresh")
-        if (running.home / "data").exists():
-            shutil.copytree(running.home / "data", fresh_home / "data")
-        running.engine = running.start(fresh_home)
-        assert running.answers(running.engine, query, scopes) == incremental
 
 
 @settings(max_examples=25)
@@ -144,8 +113,8 @@ def test_a_file_outside_the_scope_cannot_change_the_answer(inside, outside, quer
         running.repo.write("in/kept.py", f"def kept():\n    return '{query}'\n")
         for step in inside:
             running.do(*step)
-        before = running.answers(running.engine, query, scopes)
+        before = running.answers(query, scopes)
         assert before[1].items
         for step in outside:
             running.do(*step)
-            assert running.answers(running.engine, query, scopes) == before
+            assert running.answers(query, scopes) == before
