@@ -6,7 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctxmode_index.workspace.credentials import REDACTED, redact
+from ctxmode_index.workspace.credentials import (
+    MOST_STEPS,
+    REDACTED,
+    SCANNED_AT_ONCE,
+    UNEXAMINED,
+    redact,
+)
 
 MARKED = re.compile("«(.*?)»")
 
@@ -33,7 +39,9 @@ TOKENS = [
     "github_" + "pat_" + noise(22) + "_" + noise(59),
     "glpat-" + noise(20),
     "xoxb-" + "1234567890-1234567890-" + noise(24),
+    "xoxb-" + "111-222-abcdef",
     "sk_" + "live_" + noise(24),
+    "sk_" + "test_abcdefghijklmnop",
     "sk-" + noise(48),
     "sk-" + "proj-" + noise(40) + "_" + noise(40),
     "sk-" + "ant-api03-" + "a" * 93 + "AA",
@@ -76,8 +84,35 @@ PRIVATE_KEYS = [
     f'if text.startswith("{BEGIN}"):\n    return parse(text)',
     f'HEADER = "{BEGIN}"\nFOOTER = "{END}"',
     f'pem.replace("{BEGIN}", "").replace("{END}", "")',
+    f"{BEGIN}\n{LINE}\nTODO: rotate this\n{LINE}\n{LINE}\n\nafter",
+    f"{BEGIN}\n{LINE}\nwait = 1\n{LINE}\n«{noise(12)}==»\n{END}",
+    f"before\n{LINE}\n{LINE}\n«{noise(12)}»\n{END}\nafter",
+    f"-----BEG\n{LINE}\n{END}",
+    f"«MIIEvQ{'IBADAN'}{noise(52)}»\n{LINE}\n«Zg==»\n\nafter",
+    f'key = "«b3BlbnNzaC1r{"ZXktdjEAAAAA"}{noise(46)}»\\n{LINE}"',
+    f'logo = "{noise(64)}"\n{"pass  # far away" * 20}\nFOOTER = "{END}"',
     f"-----BEGIN CERTIFICATE-----\n{noise(64)}\n-----END CERTIFICATE-----",
 ]
+
+GITHUB = "ghp_" + noise(36)
+IN_PART = cases(
+    rf"""
+call("«{GITHUB[:14]}»
+call("«{"AKIA"}IOSFODNN7»")
+# «sk-ant-{"api03"}-{noise(9)}»
+call("«{GITHUB[:8]}»" + "«{GITHUB[8:]}»", "other")
+call("«ghp_»" + "«{GITHUB[4:]}»")
+call(⏎    "«{GITHUB[:24]}»"⏎    "«{GITHUB[24:36]}»"⏎    "«abcd»"⏎)
+call('«{"AKIA"}IO»' .⏎  '«SFODNN7EXAMPLE»');
+send «{GITHUB[:20]}»\\⏎«{GITHUB[20:]}» now
+# «{GITHUB[:20]}»⏎# «{GITHUB[20:]}»⏎# done
+«{GITHUB}»⏎main_loop()
+call("«eyJ{noise(17)}.»"⏎  "«eyJ{noise(30)}»"⏎  "«.{noise(43)}»")
+call("«eyJ{noise(17)}.eyJ{noise(12)}»
+url = "postgres://app:«hunter2»"
+url = "postgres://app:«hunter2»@
+""".replace("\\\\", "\\")
+)
 
 CONNECTIONS = cases(rf"""
 postgres://app:«hunter2»@db:5432/shop
@@ -187,6 +222,16 @@ PGPASSWORD=«swordfish» psql -h db
 echo "${{DB_PASSWORD:-«hunter2»}}"
 login --password «hunter2» --user bob
 login --password=«hunter2»
+<add key="ClearTextPassword" value="«hunter2!x»" />
+{{"client_secret": "«{noise(24)}»", "refresh_token": "«{noise(50)}»"}}
+CLOUDFLARE_API_TOKEN: "«{noise(40)}»"
+curl --user "bob":"«hunter2»" https://example.com
+token = "«{HEX}\n»"
+api_key = "«{HEX} »"
+datadog = "«{HEX}»"
+ALGOLIA_ADMIN: «{HEX}»
+kind: Secret⏎data:⏎  db: «aHVudGVyMg==»⏎  ref: {{{{ .Values.ref }}}}⏎type: Opaque
+stringData:⏎  conf: |⏎    «open sesame»⏎  user: "«bob»"⏎kind: Secret
 """)
 
 ORDINARY = cases(rf"""
@@ -271,6 +316,12 @@ Authorization: Bearer $TOKEN
 Basic authentication and Bearer tokens
 class="sk-fading-circle-container-large" task-{noise(30)}
 mysql -u root -p shop
+hf_hub_download(hf_T5_config.hidden_size, npm_config_userconfig, hf_getInputEmbeddings)
+name = "hf_" + "model" or "sk-ssh-ed25519@openssh.com"
+url = "redis://localhost:6379" or "postgres://host:port"
+sentry_release = "{HEX}"
+twitter = "@someone_12345678901"
+kind: ConfigMap⏎data:⏎  mode: fast⏎---⏎kind: Secret
 """)
 
 
@@ -279,7 +330,7 @@ def test_private_key_bodies_are_redacted(case):
     check(case)
 
 
-@pytest.mark.parametrize("case", CONNECTIONS + ASSIGNMENTS, ids=lambda case: case[:30])
+@pytest.mark.parametrize("case", IN_PART + CONNECTIONS + ASSIGNMENTS, ids=lambda case: case[:30])
 def test_credentials_are_redacted(case):
     check(case)
     check(f"\n{case}\n")
@@ -293,6 +344,32 @@ def test_ordinary_code_is_kept(text):
 @pytest.mark.parametrize("template", ['password = "«{}»"', "TOKEN=«{}»", "Bearer «{}»"])
 def test_long_values_are_redacted_whole(template):
     check(template.format(noise(100_000)))
+
+
+@pytest.mark.parametrize("before", range(-8, 2))
+def test_a_keyword_is_found_across_two_scans(before):
+    check(" " * (SCANNED_AT_ONCE + before) + f"«{TOKENS[2]}» password = '«hunter2»'")
+
+
+@pytest.mark.parametrize(
+    "hostile",
+    ["pw" * MOST_STEPS, "token=a(\n" * (MOST_STEPS // 10), BEGIN + "\nA1" * MOST_STEPS],
+    ids=["keywords", "values", "lines of a key"],
+)
+def test_what_is_past_the_limit_is_dropped_and_never_let_through(hostile):
+    head = f"a = '«{GITHUB}»'\n" + "ordinary()\n" * 2000
+    text = MARKED.sub(r"\1", head) + hostile + f"\npassword = 'hunter2'\n{GITHUB}\n"
+    redacted = redact(text)
+    assert redacted.startswith(MARKED.sub(REDACTED, head)[:4000])
+    assert redacted.rstrip("\n").endswith(UNEXAMINED)
+    assert redacted.count("\n") == text.count("\n")
+    assert "hunter2" not in redacted
+    assert GITHUB not in redacted
+
+
+def test_a_megabyte_of_ordinary_keywords_is_within_the_limit():
+    text = '{"key": "a", "author": "b"},\n' * 40_000
+    assert redact(text) == text
 
 
 FRAGMENTS = [

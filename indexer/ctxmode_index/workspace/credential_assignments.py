@@ -5,11 +5,14 @@ an assignment is read as a name, one of a few links, and a quoted or a bare valu
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from string import ascii_letters, digits
 
+from ctxmode_index.workspace.credential_prefixes import VENDORS
 from ctxmode_index.workspace.credential_values import (
     JUDGED_LENGTH,
+    Finder,
+    Found,
     Span,
     Suspicion,
     compiled,
@@ -19,8 +22,6 @@ from ctxmode_index.workspace.credential_values import (
     looks_random,
     suspicion_of,
 )
-
-KEYWORDS = ("pass", "pw", "secret", "token", "key", "auth", "cred")  # in any case
 
 LOOK_BEHIND = 120
 NEIGHBOURHOOD = 300
@@ -66,20 +67,23 @@ _TAKES_NAME_AND_VALUE = r"""(?i)
       | getordefault ) \( \s* ["']\Z
 """
 _TAKES_CREDENTIAL = r"(?:^|\.)(?:set|with|check)_?[A-Za-z]|\.(?:password|secret|api_?[kK]ey)$"
+_LONG_VALUE = r"""\s{0,120}+ [^\s"']{20}"""
 _COMMAND = r"(?:\bENV|\bARG|\bsetenv|\bset[ ]-\w+)[ \t]+\Z"
 
 
-def find(text: str, _: str, hit: int) -> Iterable[Span]:
+def _find(text: str, _: str, hit: int) -> Found:
     """The credential assigned to the name that has a keyword at offset `hit`."""
     match = compiled(_ASSIGNMENT, re.MULTILINE).match(text, hit)
     if not match:
-        return ()
+        return None
     line = text[max(hit - LOOK_BEHIND, 0) : hit].rpartition("\n")[2]
     before = line.rstrip(_NAME_CHARACTERS)
     name = line[len(before) :] + match["rest"]
     suspicion = suspicion_of(name.rpartition(".")[2]) and suspicion_of(name)
     if suspicion is None:
-        return ()
+        return None
+    if suspicion is Suspicion.RANDOM and not compiled(_LONG_VALUE).match(text, match.end()):
+        return None
     if match["pair"]:  # `auth=("user", "password")`
         suspicion = Suspicion.ANY_LITERAL
     if name.lower().endswith("authorization") and (spans := _after_scheme(text, match.end())):
@@ -183,7 +187,7 @@ def _bare(match: re.Match[str], name: str, suspicion: Suspicion, before: str) ->
         is_literal = suspicion is not Suspicion.RANDOM or looks_random(value)
     elif not is_credential(value, name, suspicion):
         is_literal = False
-    elif looks_random(value):
+    elif looks_random(value) or compiled(_NO_NAME).fullmatch(value):
         is_literal = not after.startswith("(")
     elif is_element:
         is_literal = after.startswith(("</", "]]>"))
@@ -204,11 +208,13 @@ def _bare(match: re.Match[str], name: str, suspicion: Suspicion, before: str) ->
 _ELEMENT_TEXT = r"(?: (?!\]\]>) [^<\n] )++"
 _SETTING_TEXT = r"""
     [a-z]{3,20}+ (?: [ ][a-z]{3,20}+ ){3,8} $   # a passphrase
-  | (?<=[A-Z]=) [^\s;]++ (?=;[ ])               # the first of several commands
+  | (?<=[A-Z]=) [^\s;]++ (?=;(?:[ ]|$))         # the first of several commands
+  | [\w+/=%:.-]{15,}+ (?=\\[nr]|\\?["'`])       # the end of the string that it is in
   | \S++
 """
 _INLINE_TEXT = r"""(?: [^\s"'`&;,<\\] | &(?![\w.-]{1,40}[=;])(?=\w) )++"""
 
+_NO_NAME = r"(?=(?>.*?\d[A-Za-z]){2}) (?=.*?[A-Za-z\d]{12}) (?!.*?[A-Z][a-z]{4}) [\w+/=.-]{15,}"
 _REFERENCE = r"[&*!@$:]? [A-Za-z_]\w*+ (?: (?:\??\.|::|->) [A-Za-z_]\w*+ )*+ [!?]?"
 _EXPRESSION = rf"""
     ^{_REFERENCE} (?: [(\[<{{] (?: .*[)\]>}},]:? | ["'].* | [A-Za-z_.]* | .*[)\]]\.\w+ )$
@@ -252,3 +258,7 @@ def _is_setting(value: str, link: str, text: str, start: int) -> bool:
 def _is_among_code(text: str, offset: int) -> bool:
     around = text[max(offset - NEIGHBOURHOOD, 0) : offset + NEIGHBOURHOOD]
     return bool(compiled(_LINE_OF_CODE, re.MULTILINE).search(around))
+
+
+_KEYWORDS = ["pass", "pw", "secret", "token", "key", "auth", "cred", *VENDORS]  # in any case
+FINDERS: dict[str, Finder] = dict.fromkeys(_KEYWORDS, _find)

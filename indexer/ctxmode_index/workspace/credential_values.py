@@ -1,13 +1,18 @@
 """Judges whether a name is a credential's, and whether a value can be one."""
 
 import re
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cache, lru_cache
+
+from ctxmode_index.workspace.credential_prefixes import VENDORS
 
 REDACTED = "[REDACTED]"
 JUDGED_LENGTH = 200  # a value is judged by its start, which bounds the work
 
 Span = tuple[int, int]
+Found = Iterable[Span] | None  # None if a glance was enough to tell that there is nothing
+Finder = Callable[[str, str, int], Found]  # takes a text, a keyword, and its offset in the text
 
 
 class Suspicion(Enum):
@@ -15,6 +20,7 @@ class Suspicion(Enum):
 
     ANY_LITERAL = auto()  # `password`, `api_key`: people choose these, so a plain word counts
     GENERATED = auto()  # `token`, `STRIPE_KEY`: lexers have tokens too
+    LONG = auto()  # `datadog`, `SENTRY_API`: a key is one of many things that they may hold
     RANDOM = auto()  # `key`, `token_type`: not even hashes and UUIDs count
 
 
@@ -37,14 +43,22 @@ def suspicion_of(name: str) -> Suspicion | None:
         return Suspicion.GENERATED
     if spelled.endswith("_key") and not compiled(_LOOKUP_KEY_NAME).search(spelled):
         return Suspicion.GENERATED
+    if compiled(_VENDOR_NAME).search(spelled.replace("_", "")):
+        return Suspicion.LONG
     return Suspicion.RANDOM if compiled(_RELATED_NAME).search(spelled) else None
 
 
 def is_credential(value: str, name: str, suspicion: Suspicion) -> bool:
     """Whether the literal `value`, assigned to `name`, is to be redacted."""
     value = value[:JUDGED_LENGTH]
+    if (start := compiled(_KEY_AND_MORE).match(value)) and is_credential(start[0], name, suspicion):
+        return True
     if suspicion is Suspicion.RANDOM:
         return looks_random(value)
+    if suspicion is Suspicion.LONG:
+        return looks_random(value) or (
+            bool(compiled(_KEY_TEXT).match(value)) and looks_generated(value)
+        )
     if suspicion is Suspicion.GENERATED:
         return _looks_like_token(value, name.lower()) and not is_placeholder(value)
     return not (is_placeholder(value) or _is_label(value) or _repeats_name(value, name))
@@ -52,7 +66,8 @@ def is_credential(value: str, name: str, suspicion: Suspicion) -> bool:
 
 def is_placeholder(value: str) -> bool:
     """Whether `value` stands for a credential, or says where one is kept."""
-    return not looks_random(value) and bool(compiled(_PLACEHOLDER).search(value))
+    found = compiled(_PLACEHOLDER).match(value) or compiled(_PLACEHOLDER_MARK).search(value)
+    return bool(found) and not looks_random(value)
 
 
 def looks_generated(value: str) -> bool:
@@ -117,6 +132,12 @@ _TOKEN_NAME = rf"""
     ) {_QUALIFIERS}
     | (?:^|_) (?: password | passwd | secret | api_?key ) _
 """
+_VENDOR_NAME = f"(?:{'|'.join(VENDORS)}) (?:api|pat|login|app|admin|access|private|key|com)* $"
+_KEY_TEXT = r"(?!%) (?=[\w+/=%:.-]{15}) [\w+/=%:.-]*? [A-Za-z0-9]{8}"
+# Before a line end's escape, a stray space, or a quote of another kind.
+_KEY_AND_MORE = (
+    r"""(?=[^\s\d]*+\d) [\w+/=%:.-]{15,}+ (?= (?: \\[nr] | \\?["'`] | [;\s] ){1,4} $ )"""
+)
 _RELATED_NAME = r"(?:^|_)(?:token|keys?)(?:_|$)"
 _LOOKUP_KEY_NAME = r"""
     (?: cache | primary | foreign | sort | partition | row | object | idempotency | hash | map
@@ -128,19 +149,25 @@ _NEVER_SECRET_NAME = r"""
   | ^(?: is | has | show | hide | use | allow | enable | forgot | invalid | missing | existing
        | label | error | msg ) _
 """
+# A placeholder is told by its start, by its end, or by a mark anywhere in it.
 _PLACEHOLDER = r"""
-    ^[\W_]{0,5}$ | ^(\W)\1+$ | ^.{0,2}$ | ^[xX*.-]+$ | \.\.\. | … | \*\*\* | [_-][xX]{3,}$
-  | ^\$(?: [A-Z_][A-Z\d_]* | [a-z_]+ | [a-z]+(?:[A-Z][a-z]+)+ | env:\w+ | \d )$
-  | \$\{[\w{ ] | ^\$\( | \{\{[ .\w$-] | \{%[ -] | \#\{\w | <%= | <\?(?:php|=) | \\\(\w+\)
-  | (?:^|[\s:=_/-]) \{[\w.$\[\]()'"!:]*\} | \{[a-z_.]+\}$
-  | ^<.*>$ | ^\[[\w -]+\]$ | ^%\w+%$ | ^@\w+@$ | ^__\w+__$ | %\(\w+\)[sr] | (?:^|[\s:=])%[svqd]\b
-  | ^(?i: your | insert | enter | replace | put ) [ _-] | (?i: [ _-]here | placeholder )$
-  | ^(?i: redacted | none | null | nil | true | false | yes | off | undefined | string | str
-        | required | optional | include | omit | todo | n/a | hidden | text | unset
-        | options? | flags? | arguments? )$
-  | ^(?: [a-z][a-z\d+]*:// | arn: | vault: | env: | file: | ENC[\[(] | ~/ | \.\.?/ )
-  | ^/[a-z][\w.-]*(?:/|$) | \.(?: pem | key | json | txt | html | ya?ml )$
-  | ^0x[0-9A-Fa-f]{1,16}$ | ^\d+(?:\.\d+)+-?$ | -----BEGIN
+    [\W_]{0,5}$ | (\W)\1+$ | .{0,2}$ | [xX*.-]+$
+  | \$(?: [A-Z_][A-Z\d_]* | [a-z_]+ | [a-z]+(?:[A-Z][a-z]+)+ | env:\w+ | \d )$ | \$\(
+  | <.*>$ | \[[\w -]+\]$ | %\w+%$ | @\w+@$ | __\w+__$
+  | (?i: your | insert | enter | replace | put ) [ _-]
+  | (?i: redacted | none | null | nil | true | false | yes | off | undefined | string | str
+       | required | optional | include | omit | todo | n/a | hidden | text | unset
+       | options? | flags? | arguments? )$
+  | [a-z][a-z\d+]*:// | arn: | vault: | env: | file: | ENC[\[(] | ~/ | \.\.?/
+  | /[a-z][\w.-]*(?:/|$) | 0x[0-9A-Fa-f]{1,16}$ | \d+(?:\.\d+)+-?$
+  | (?s:.*+) (?i: (?<=[ _-]here) | (?<=placeholder) )
+  | (?s:.*+) (?: (?<=\.pem|\.key|\.txt|\.yml) | (?<=\.json|\.html|\.yaml) )
+"""
+_PLACEHOLDER_MARK = r"""
+    \.\.\. | … | \*\*\* | _[xX]{3,}$ | -[xX]{3,}$ | -----BEGIN
+  | \$\{[\w{ ] | \{\{[ .\w$-] | \{%[ -] | \#\{\w | <%= | <\?(?:php|=) | \\\(\w+\)
+  | \{ (?<![^\s:=_/-]\{) [\w.$\[\]()'"!:]*\} | \{[a-z_.]+\}$
+  | %\(\w+\)[sr] | % (?<![^\s:=]%) [svqd]\b
 """
 _MESSAGE_WORD = r"""(?i)
     \b(?: the | your | must | not | required | invalid | enter | please | of | to | for | or | and
@@ -158,7 +185,7 @@ def _looks_like_token(value: str, name: str) -> bool:
 
 def _is_label(value: str) -> bool:
     """Whether `value` is written for people: "Mot de passe", "is too short", "密码"."""
-    has_digits = any(character.isdigit() for character in value)
+    has_digits = bool(compiled(r"\d").search(value))
     is_accented_word = value.islower() and value[0].isascii() and value.isalpha()
     if not (value.isascii() or has_digits or is_accented_word):
         return True
