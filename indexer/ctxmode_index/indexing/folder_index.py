@@ -1,14 +1,14 @@
 """What the indexer publishes."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ctxmode_index.changes.log import ChangeLog
 from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document
 from ctxmode_index.search.snapshot import Part, locate
-from ctxmode_index.workspace.listing import Listing
+from ctxmode_index.workspace.listing import Listing, list_files
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class FolderIndex:
     waiting: Collection[str] = ()  # known to be there, but not yet indexed
     is_listed: bool = False
     parsed: int = 0  # files that no cache had, since this process began
+    problems: tuple[str, ...] = ()  # what the user should know of, though the index is right
 
     @property
     def is_complete(self) -> bool:
@@ -34,6 +35,18 @@ class FolderIndex:
     @property
     def chunk_count(self) -> int:
         return sum(int(part.live_chunks.sum()) for part in self.parts)
+
+    def by_present_rules(self) -> "FolderIndex":
+        """Less the files that have been excluded since the listing. Raises OSError."""
+        now = list_files(self.listing.root, self.listing.apart)
+        gone = (self.listing.files.keys() - now.files.keys()) | now.excluded.keys()
+        return replace(
+            self,
+            parts=tuple(part.without(gone) for part in self.parts),
+            listing=replace(self.listing, rules=now.rules),
+            skipped={**self.skipped, **now.excluded},
+            waiting=frozenset(self.waiting) - gone,
+        )
 
     def holds(self, path: str) -> bool:
         return locate(self.parts, path) is not None

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -39,6 +40,7 @@ BATCH_BYTES = 1_500_000
 SEGMENTS_WHILE_BUILDING = 48
 ANNOUNCEMENT_COST_RATIO = 50
 LONGEST_SILENCE = 3.0  # seconds
+NOT_IN_THE_CLONE = FileState(None, 0, (), skipped="neither checked out nor in this clone")
 
 
 class Indexer:
@@ -51,7 +53,10 @@ class Indexer:
         times: ChangeTimes,
         drafts: Mapping[str, Draft],
         publish: Callable[[FolderIndex], None],
+        saves_meanwhile: Callable[[], Iterable[str]],
     ) -> None:
+        """`saves_meanwhile` is asked, during bulk work, for paths that should not wait for it."""
+        self._saves_meanwhile = saves_meanwhile
         self._root = root
         self._locations = locations
         self._publish = publish
@@ -61,25 +66,25 @@ class Indexer:
         self._parsed = 0
         self._saves: dict[str, FileState] = {}  # ingested in place, and not in git
         self._next_announcement = 0.0
+        self._dangerous: set[str] = set()  # they have crashed a worker
         self.listing = Listing()
 
     def load(self) -> None:
         """Nothing stored is published before a scan: a file may have been excluded since."""
         self._shelf.load()
 
-    def scan(self) -> None:
-        """Catch up with all that is on disk and in git."""
-        self.listing = list_files(self._root)
+    def scan(self, apart: tuple[str, ...]) -> None:
+        """Catch up with all that is on disk and in git, but for the folders that are apart."""
+        self.listing = list_files(self._root, apart)
         self._shelf.remove(self._shelf.states.keys() - self.listing.files.keys())
         self.refresh(self.listing.files)
 
     def refresh(self, paths: Iterable[str]) -> None:
         """Catch up with files that are in the listing."""
-        stale = self._stale(paths)
-        self._forget_replaced_saves(stale)
+        stale = self._stale(dict.fromkeys([*paths, *self._shelf.drop_damaged()]))
         try:
-            if sum(stale.values()) > IN_PLACE_BYTES or not self._ingest_in_place(stale):
-                self._ingest_in_workers(stale)
+            while not self._ingest_in_place(stale):
+                stale = self._stale(self._ingest_in_workers(stale))
             self._shelf.merge_due(self._workers)
         finally:
             self._workers.release()
@@ -94,27 +99,37 @@ class Indexer:
 
     def _stale(self, paths: Iterable[str]) -> dict[str, int]:
         """The files to ingest, each with its size. They, and those that are gone, are masked."""
-        stale, gone, restamped = {}, [], {}
+        stale, gone, sparse = {}, [], []
+        restamped: dict[str, FileState] = {}
         states, root = self._shelf.states, f"{self._root}/"
         for path in paths:
-            known = states.get(path)
+            known, size = states.get(path), UNKNOWN_SIZE
             try:
                 status = os.lstat(root + path)
-            except OSError:
+                if known and known.stamp == stamp_of(status):
+                    continue
+                size = min(status.st_size, LARGEST_CODE) + FILE_OVERHEAD
+            except (FileNotFoundError, NotADirectoryError):
                 tracked = self.listing.files[path]
                 if not tracked.is_sparse:
                     gone.append(path)
                 elif not known or tracked.staged not in known.blobs:
-                    stale[path] = UNKNOWN_SIZE
+                    sparse.append(path)
                 continue
-            if known and known.stamp == stamp_of(status):
-                continue
+            except OSError:
+                pass  # reading it will tell why
             if known and (same := self._if_unchanged(path, known)):
-                restamped[path] = same
+                restamped |= {path: same} if same != known else {}
             else:
-                stale[path] = min(status.st_size, LARGEST_CODE) + FILE_OVERHEAD
-        self._shelf.remove([*gone, *stale])
-        self._shelf.restamp(restamped)
+                stale[path] = size
+        lacking = self.listing.lacking(sparse)
+        stale |= {path: UNKNOWN_SIZE for path in sparse if path not in lacking}
+        absent = {
+            path: NOT_IN_THE_CLONE for path in lacking if states.get(path) != NOT_IN_THE_CLONE
+        }
+        self._shelf.remove([*gone, *stale, *absent])
+        self._shelf.restamp(restamped | absent)
+        self._forget_replaced_saves(stale)
         return stale
 
     def _if_unchanged(self, path: str, known: FileState) -> FileState | None:
@@ -122,7 +137,7 @@ class Indexer:
             state, _ = read_source(self._root, Source(path, _hash_name(self.listing, path)))
         except FileNotFoundError:
             return None
-        is_same = state.blobs and state.blobs == known.blobs
+        is_same = state.blobs == known.blobs and (state.blobs or state.skipped == known.skipped)
         return replace(known, stamp=state.stamp) if is_same else None
 
     def _forget_replaced_saves(self, stale: Collection[str]) -> None:
@@ -134,9 +149,12 @@ class Indexer:
         tracked = self.listing.files.get(path, UNTRACKED)
         return tracked.staged in state.blobs or tracked.committed in state.blobs
 
-    def _ingest_in_place(self, paths: Collection[str]) -> bool:
+    def _ingest_in_place(self, sizes: dict[str, int]) -> bool:
+        """False, with nothing done, if it is work for another process."""
+        if sum(sizes.values()) > IN_PLACE_BYTES or not self._dangerous.isdisjoint(sizes):
+            return False
         try:
-            ingested = ingest(self._root, self._locations, self._sources(paths), IN_PLACE_SECONDS)
+            ingested = ingest(self._root, self._locations, self._sources(sizes), IN_PLACE_SECONDS)
         except TimeoutError:
             return False
         self._shelf.add_to_delta(ingested)
@@ -144,7 +162,8 @@ class Indexer:
         self._parsed += ingested.parsed
         return True
 
-    def _ingest_in_workers(self, sizes: dict[str, int]) -> None:
+    def _ingest_in_workers(self, sizes: dict[str, int]) -> set[str]:
+        """Gives the paths that changed meanwhile and are still to do."""
         waiting = set(sizes)
         work = partial(ingest_to_disk, self._root, self._locations, seconds=PARSE_SECONDS)
         results = self._workers.run(work, map(self._sources, batches(sizes)))
@@ -156,18 +175,30 @@ class Indexer:
             waiting.difference_update(source.path for source in sources)
             if waiting:
                 self._shelf.merge_due(self._workers, SEGMENTS_WHILE_BUILDING)
-                if time.monotonic() >= self._next_announcement:
+                if self._take_saves(waiting) or time.monotonic() >= self._next_announcement:
                     self._announce(waiting)
         self._shelf.merge_due(self._workers)
         self._shelf.save()
+        return waiting
+
+    def _take_saves(self, waiting: set[str]) -> bool:
+        """What is too much to do in place joins those that wait."""
+        paths = {path for path in self._saves_meanwhile() if path in self.listing.files} - waiting
+        if paths and not self._ingest_in_place(stale := self._stale(paths)):
+            waiting.update(stale)
+        return bool(paths)
 
     def _around_the_crash(self, sources: list[Source]) -> Iterator[Ingested]:
         """Halve the batch down to the file that crashes its grammar, which loses its symbols."""
         work = partial(ingest_to_disk, self._root, self._locations)
         if len(sources) == 1:
-            given_up = FileState(None, 0, (), skipped="it crashes the indexer")
-            result = self._workers.run_alone(partial(work, seconds=0), sources)
-            yield result or Ingested({sources[0].path: given_up})
+            self._dangerous.add(path := sources[0].path)
+            if result := self._workers.run_alone(partial(work, seconds=0), sources):
+                yield result
+                return
+            with suppress(FileNotFoundError):  # with its stamp, so that no scan tries it again
+                state, _ = read_source(self._root, sources[0])
+                yield Ingested({path: replace(state, skipped="it crashes the indexer")})
             return
         for half in (sources[: len(sources) // 2], sources[len(sources) // 2 :]):
             result = self._workers.run_alone(partial(work, seconds=PARSE_SECONDS), half)
@@ -188,6 +219,7 @@ class Indexer:
                 waiting=frozenset(waiting),
                 is_listed=True,
                 parsed=self._parsed,
+                problems=(*self.listing.problems, *self._shelf.problems),
             )
         )
         # This looks at every file, so after every batch it would grow as their square.

@@ -18,7 +18,7 @@ from ctxmode_index.search.analysis import Analysis, analyse, digest_of
 from ctxmode_index.search.columns import Pieces
 from ctxmode_index.search.segment import Entry, Segment, build_segment, merge_segments
 from ctxmode_index.search.snapshot import Mask
-from ctxmode_index.store.files import map_checked, write_whole
+from ctxmode_index.store.files import MappedFile, write_whole
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.store.table import Table
 from ctxmode_index.syntax.languages import Language
@@ -108,26 +108,27 @@ def read_texts(root: Path, sources: list[Source]) -> tuple[dict[str, FileState],
 
 
 def read_source(root: Path, source: Source) -> tuple[FileState, bytes]:
-    now, status = time.time_ns(), None
+    now = time.time_ns()
     if source.content is not None:
         blobs = blob_ids(source.content, source.hash_name)
         return FileState(None, now // 10**6, blobs), source.content
     try:
         status = os.lstat(f"{root}/{source.path}")  # first, so that a later write breaks the stamp
-        content, skipped = read_file(root, source.path), None
+        content = read_file(root, source.path)
     except (FileNotFoundError, NotADirectoryError):
         raise FileNotFoundError(source.path) from None
     except (ExcludedError, OSError) as reason:
-        content, skipped = b"", getattr(reason, "strerror", None) or str(reason)
-    if status is None:
-        return FileState(None, 0, (), skipped=skipped), b""
+        # It has no stamp, since the cause may pass while the file stays as it is.
+        cause = f"unreadable: {reason.strerror}" if isinstance(reason, OSError) else str(reason)
+        return FileState(None, 0, (), skipped=cause), b""
     stamp = stamp_of(status) if abs(now - status.st_mtime_ns) > SETTLED_NANOSECONDS else None
-    blobs = () if skipped else blob_ids(content, source.hash_name)
-    return FileState(stamp, min(now, status.st_mtime_ns) // 10**6, blobs, skipped=skipped), content
+    modified = max(1, min(now, status.st_mtime_ns) // 10**6)
+    return FileState(stamp, modified, blob_ids(content, source.hash_name)), content
 
 
 def stamp_of(status: os.stat_result) -> Stamp:
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino % 2**63
+    # An mtime can be set to any year, and MessagePack has 64 bits.
+    return status.st_mtime_ns % 2**63, status.st_ctime_ns, status.st_size, status.st_ino % 2**63
 
 
 def blob_ids(content: bytes, hash_name: str) -> tuple[str, ...]:
@@ -167,11 +168,13 @@ def store_segment(folder: Path, segment: Pieces) -> Stored:
     file = folder / f"{uuid.uuid4().hex}.segment"
     try:
         write_whole(file, segment)
-    except OSError as error:
-        log.warning("cannot store the index in %s: %s", folder, error.strerror)
+    except OSError:
         return b"".join(segment)
     return file
 
 
 def open_segment(stored: Stored) -> Segment:
-    return Segment(stored if isinstance(stored, bytes) else map_checked(stored))
+    if isinstance(stored, bytes):
+        return Segment(stored)
+    file = MappedFile(stored)
+    return Segment(file.content, file.is_intact)

@@ -4,8 +4,8 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from pathlib import Path
 from posixpath import basename
@@ -18,8 +18,9 @@ from ctxmode_index.indexing.workers import StoppedError
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.workspace.gate import IGNORE_FILE
-from ctxmode_index.workspace.git import Repository
-from ctxmode_index.workspace.listing import GITIGNORE, ignored_among
+from ctxmode_index.workspace.git import GitError, Repository
+from ctxmode_index.workspace.listing import ignored_among
+from ctxmode_index.workspace.walk import GITIGNORE
 from ctxmode_index.workspace.watcher import EVERYTHING, Watcher
 
 log = logging.getLogger(__name__)
@@ -37,21 +38,48 @@ _Message = str | Future[None] | None  # a hint, someone who waits for a scan, or
 
 class LiveIndex:
     def __init__(
-        self, root: Path, locations: Locations, on_update: Callable[[], None], *, watch: bool
+        self,
+        root: Path,
+        locations: Locations,
+        on_update: Callable[[], None],
+        *,
+        watch: bool,
+        apart: tuple[str, ...] = (),
     ) -> None:
+        """`apart` has the prefixes of the folders within this one that have their own index."""
         self.root = root
-        self.current = FolderIndex()
+        self.apart = apart
         self.times = ChangeTimes(locations, root)
         self.drafts: dict[str, Draft] = {}  # of the open files; they tell when a save was typed
         self.listed = threading.Event()
         self.failure: str | None = None  # why the last attempt to catch up failed
+        self._published = FolderIndex()
+        self._narrowed = self._published, self._published  # see `heed_new_rules`
         self._locations = locations
         self._on_update = on_update
-        self._indexer = Indexer(root, locations, self.times, self.drafts, self._publish)
+        self._indexer = Indexer(
+            root, locations, self.times, self.drafts, self._publish, self._hints_meanwhile
+        )
         self._watcher = Watcher(root, self.hint) if watch else None
         self._inbox: SimpleQueue[_Message] = SimpleQueue()
-        self._next_sweep = 0.0
+        self._put_off: list[_Message] = []
+        self._has_ended = False
+        self._scanned_at = self._scan_cost = 0.0
+        self._logged: tuple[str, ...] = ()
         self._thread = threading.Thread(target=self._run, name=f"index {root}", daemon=True)
+
+    @property
+    def current(self) -> FolderIndex:
+        index, (outdated, narrowed) = self._published, self._narrowed
+        if all(part.segment.is_intact() for part in index.parts):
+            return narrowed if index is outdated else index
+        self.hint(EVERYTHING)
+        return FolderIndex()
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        unwatched = self._watcher.problem if self._watcher else None
+        return tuple(filter(None, (self.failure, *self._published.problems, unwatched)))
 
     def start(self) -> None:
         self.hint(EVERYTHING)
@@ -64,7 +92,24 @@ class LiveIndex:
         """Done once all that is on disk and in git at this moment is in `current`."""
         done: Future[None] = Future()
         self._inbox.put(done)
+        if self._has_ended:
+            _release([done])
         return done
+
+    def heed_new_rules(self, seen: FolderIndex, paths: Collection[str]) -> bool:
+        """Whether an ignore file over any of the paths has changed since `seen` was listed.
+
+        If so, `current` now follows it, sooner than the watcher could tell.
+        """
+        index = self._published
+        try:
+            if not (seen.is_listed and seen.listing.is_outdated_for(paths)):
+                return False
+            self._narrowed = index, index.by_present_rules() if index.is_listed else index
+        except OSError:
+            self._narrowed = index, FolderIndex()
+        self.hint(EVERYTHING)
+        return True
 
     def close(self) -> None:
         self._indexer.stop()
@@ -73,33 +118,58 @@ class LiveIndex:
         self.times.flush()
 
     def _run(self) -> None:
-        self._indexer.load()
-        while None not in (messages := self._receive()):
-            try:
-                self._handle({m if isinstance(m, str) else EVERYTHING for m in messages})
-            except StoppedError:
-                break
-            except Exception as error:  # the next hint or sweep tries again
-                log.exception("cannot index %s", self.root)
-                self.failure = f"cannot index {self.root}: {error}"
-                self._next_sweep = time.monotonic() + SWEEP_SECONDS
-                self.listed.set()
-            self.times.flush()
-            _release(messages)
-        _release(messages)
-        while not self._inbox.empty():
-            _release([self._inbox.get()])
+        messages: list[_Message] = []
+        try:
+            self._indexer.load()
+            while None not in (messages := self._receive()):
+                self._try({m if isinstance(m, str) else EVERYTHING for m in messages})
+                self.times.flush()
+                _release(messages)
+        except StoppedError:
+            pass
+        finally:
+            self._has_ended = True
+            self._hints_meanwhile()
+            _release(messages + self._put_off)
         self._indexer.save()
         self._locations.remove_unused()
         if self._watcher:
             self._watcher.stop()
 
+    def _try(self, hints: set[str]) -> None:
+        began = time.monotonic()
+        try:
+            self._handle(hints)
+        except StoppedError:
+            raise
+        except BaseException as error:  # a panic in a Rust library is no Exception
+            failure = f"cannot index {self.root}: {error}"
+            if failure != self.failure and not isinstance(error, OSError | GitError):
+                log.exception("cannot index %s", self.root)
+            self.failure = failure
+            self._scanned_at, self._scan_cost = time.monotonic(), time.monotonic() - began
+            self._publish(FolderIndex())  # what it held may be stale, or no longer allowed
+        if self._watcher and self.problems != self._logged:  # a command reports them by itself
+            for problem in set(self.problems).difference(self._logged):
+                log.warning("%s", problem)
+            self._logged = self.problems
+            self._on_update()
+
+    def _hints_meanwhile(self) -> list[str]:
+        """They are still handled in their turn."""
+        first = len(self._put_off)
+        while not self._inbox.empty():
+            self._put_off.append(self._inbox.get())
+        return [message for message in self._put_off[first:] if isinstance(message, str)]
+
     def _receive(self) -> list[_Message]:
+        if self._put_off:
+            messages, self._put_off = self._put_off, []
+            return messages
         try:
             messages = [self._inbox.get(timeout=IDLE_SECONDS)]
         except Empty:
-            is_due = self._watcher and time.monotonic() >= self._next_sweep
-            return [EVERYTHING] if is_due else []
+            return []
         deadline = time.monotonic() + LONGEST_BURST_SECONDS
         with suppress(Empty):
             while time.monotonic() < deadline:
@@ -107,10 +177,12 @@ class LiveIndex:
         return messages
 
     def _handle(self, hints: set[str]) -> None:
-        if not hints:
-            return
         listed = {path for path in hints if path in self._indexer.listing.files}
-        if self.failure or self._alters_the_listing(hints, listed):
+        if (
+            self._is_time_to_sweep()
+            or (hints and self.failure)
+            or self._alters_the_listing(hints, listed)
+        ):
             self._scan()
         elif listed:
             self._indexer.refresh(listed)
@@ -119,34 +191,43 @@ class LiveIndex:
         if EVERYTHING in hints or any(basename(p) in (GITIGNORE, IGNORE_FILE) for p in hints):
             return True
         # A file that came and went, as in an atomic save, is no news. A folder that went is.
+        excluded = self._indexer.listing.excluded
+        elsewhere = (*self.apart, *(path for path in excluded if path.endswith("/")))
         new = [
             path.rstrip("/")
-            for path in hints - listed - self._indexer.listing.excluded.keys()
+            for path in hints - listed - excluded.keys()
             if path.endswith("/") or os.path.lexists(self.root / path)
+            if not path.startswith(elsewhere)
         ]
         return bool(new) and len(ignored_among(self.root, new)) < len(set(new))
 
     def _scan(self) -> None:
         began = time.monotonic()
-        is_watched = False
         if self._watcher:
             self._watcher.watch_work_tree()
             # Watching begins before reading, so that no change falls between the two.
             known = [checkout.repository for checkout in self._indexer.listing.checkouts]
-            self._watcher.watch_git(known or list(filter(None, [Repository.around(self.root)])))
-        parsed = self.current.parsed
-        self._indexer.scan()
-        self.failure = None
-        if self._watcher:
-            if self._watcher.watch_git([c.repository for c in self._indexer.listing.checkouts]):
-                self.hint(EVERYTHING)
-            is_watched = self._watcher.is_reliable
-        cost = time.monotonic() - began if self.current.parsed == parsed else 0
-        pause = max(SWEEP_SECONDS, cost * SWEEP_COST_RATIO)
-        self._next_sweep = time.monotonic() + (pause if is_watched else cost * UNWATCHED_COST_RATIO)
+            with suppress(GitError):
+                self._watcher.watch_git(known or list(filter(None, [Repository.around(self.root)])))
+        parsed = self._published.parsed
+        self._indexer.scan(self.apart)
+        known = [checkout.repository for checkout in self._indexer.listing.checkouts]
+        if self._watcher and self._watcher.watch_git(known):
+            self.hint(EVERYTHING)
+        self._scanned_at = time.monotonic()
+        self._scan_cost = self._scanned_at - began if self._published.parsed == parsed else 0
+
+    def _is_time_to_sweep(self) -> bool:
+        if not self._watcher:
+            return False
+        pause = max(SWEEP_SECONDS, self._scan_cost * SWEEP_COST_RATIO)
+        if self._watcher.problem or self.failure:
+            pause = self._scan_cost * UNWATCHED_COST_RATIO
+        return time.monotonic() >= self._scanned_at + pause
 
     def _publish(self, index: FolderIndex) -> None:
-        self.current = index
+        self._published, self.failure = index, None if index.is_listed else self.failure
+        self._narrowed = index, index  # or the old one's segments would stay open
         self.listed.set()
         self._on_update()
 
@@ -154,4 +235,5 @@ class LiveIndex:
 def _release(messages: list[_Message]) -> None:
     for message in messages:
         if isinstance(message, Future):
-            message.set_result(None)
+            with suppress(InvalidStateError):
+                message.set_result(None)

@@ -10,6 +10,7 @@ import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ from ctxmode_index.indexing.ingest import (
 from ctxmode_index.indexing.workers import Workers
 from ctxmode_index.search.segment import Segment, merge_segments
 from ctxmode_index.search.snapshot import Part, locate
-from ctxmode_index.store.files import map_checked, write_whole
+from ctxmode_index.store.files import MappedFile, write_whole
 
 log = logging.getLogger(__name__)
 
@@ -50,15 +51,26 @@ class Shelf:
         self._delta: Segment | None = None  # recent saves, in this process's memory alone
         self._retired: list[Path] = []
         self._is_saved = True
+        self._failure: str | None = None
         self.parts: list[Part] = []
         self.states: dict[str, FileState] = {}
 
+    @property
+    def problems(self) -> list[str]:
+        unstored = (s for s, stored in self._stored.items() if isinstance(stored, bytes))
+        if self._failure or any(segment is not self._delta for segment in unstored):
+            cause = self._failure or "it takes no large file"
+            return [f"cannot store the index in {self._directory}, so it is in memory: {cause}"]
+        return []
+
     def load(self) -> None:
         try:
-            manifest = msgpack.decode(map_checked(self._directory / "manifest"), type=_Manifest)
-            os.utime(self._directory)
+            content = MappedFile(self._directory / "manifest").content
         except OSError:
             return
+        with suppress(OSError):  # a cache that is read-only still serves
+            os.utime(self._directory)
+        manifest = msgpack.decode(content, type=_Manifest)
         unplaced = {os.fsdecode(path): state for path, state in manifest.states.items()}
         for name in manifest.segments:
             try:
@@ -84,15 +96,22 @@ class Shelf:
         try:
             write_whole(self._directory / "manifest", [manifest])
         except OSError as error:
-            log.warning("cannot store the index in %s: %s", self._directory, error.strerror)
+            self._failure = error.strerror
             return
-        self._is_saved = True
+        self._is_saved, self._failure = True, None
         cutoff = time.time() - ORPHAN_SECONDS
         for file in self._directory.glob("*.*"):
             with suppress(OSError):  # Windows keeps a file that is mapped; a later save gets it
                 if file in self._retired or (file not in files and file.stat().st_mtime < cutoff):
                     file.unlink()
         self._retired.clear()
+
+    def drop_damaged(self) -> list[str]:
+        """The paths whose segments were damaged after they were opened, which are now unknown."""
+        damaged = [part for part in self.parts if not part.segment.is_intact()]
+        paths = [path for part in damaged for path in compress(part.segment.paths, part.live)]
+        self.remove(paths)
+        return paths
 
     def document(self, path: str) -> Document:
         found = locate(self.parts, path)

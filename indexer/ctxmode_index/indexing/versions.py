@@ -13,9 +13,9 @@ from ctxmode_index.store.table import Table
 from ctxmode_index.syntax.outline import Outline
 from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
 from ctxmode_index.workspace.gate import PathGate
-from ctxmode_index.workspace.listing import Listing, ignored_among
+from ctxmode_index.workspace.listing import Blob, Listing, ignored_among
 
-Blob = tuple[str, str]  # a path, and the id of one version of it
+__all__ = ["Blob", "differences", "read_versions"]
 
 
 def read_versions(listing: Listing, wanted: Collection[Blob], cache: Table) -> dict[Blob, Document]:
@@ -64,5 +64,5 @@ def _unreadable(root: Path, paths: list[str]) -> set[str]:
     """A file that is excluded today stays so in every earlier version."""
     if not paths:
         return set()
-    gate = PathGate(root, lambda _: None)
+    gate = PathGate(root)
     return {path for path in paths if gate.reason_against(path)} | ignored_among(root, paths)

@@ -1,5 +1,6 @@
 """Low-priority processes for bulk work, so that it neither slows a request nor ends the server."""
 
+import faulthandler
 import gc
 import multiprocessing
 import os
@@ -14,6 +15,7 @@ from typing import Any, TypeVar
 
 MOST_WORKERS = 8
 GC_ALLOCATIONS = 200_000  # between collections; parsing makes many objects and few cycles
+JOB_SECONDS = 120  # a batch takes under one, so its worker is stuck
 _BELOW_NORMAL_PRIORITY = 0x4000
 
 Job = TypeVar("Job")
@@ -49,7 +51,11 @@ class Workers:
             return self._first_finished([self._submit(work, job)]).result()
         except BrokenProcessPool:
             self.release()
-            return None
+        # Were it no fault of the job, every file in turn would be blamed.
+        if self._first_finished([self._submit(bool, None)]).exception():
+            self.release()
+            raise OSError("no worker process can start. Run `ctxmode doctor`")
+        return None
 
     def release(self) -> None:
         if self._pool:
@@ -90,7 +96,7 @@ class Workers:
             spawn = multiprocessing.get_context("spawn")  # FAISS's threads do not survive a fork
             self._pool = ProcessPoolExecutor(self._size, spawn, initializer=_become_worker)
         try:
-            return self._pool.submit(work, job)
+            return self._pool.submit(_in_time, work, job)
         except BrokenProcessPool as error:
             failed: Future[Result] = Future()
             failed.set_exception(error)
@@ -103,6 +109,16 @@ class Workers:
         if self._stopped.done():
             raise StoppedError
         return next(future for future in futures if future.done())
+
+
+def _in_time(work: Callable[[Job], Result], job: Job) -> Result:
+    """This timer ends the process even where C code never lets Python run again."""
+    with open(os.devnull, "w") as nowhere:
+        faulthandler.dump_traceback_later(JOB_SECONDS, file=nowhere, exit=True)
+        try:
+            return work(job)
+        finally:
+            faulthandler.cancel_dump_traceback_later()
 
 
 def _become_worker() -> None:

@@ -1,7 +1,7 @@
 """An immutable, searchable batch of files in one buffer, which may be a mapped file."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -46,8 +46,11 @@ class _File(Struct, array_like=True, frozen=True, gc=False):
 
 
 class Segment:
-    def __init__(self, buffer: bytes | memoryview) -> None:
+    def __init__(
+        self, buffer: bytes | memoryview, is_intact: Callable[[], bool] = lambda: True
+    ) -> None:
         self.buffer = buffer
+        self.is_intact = is_intact  # if not, its file was damaged after it was mapped
         columns = unpack_columns(buffer)
         self._files = msgpack.decode(columns["files"].data, type=list[_File])
         self._contents = columns["contents"].data  # each file's compressed text, then its outline

@@ -3,6 +3,7 @@
 import mmap
 import os
 import tempfile
+import weakref
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -34,13 +35,25 @@ def write_whole(file: Path, pieces: Iterable[bytes | memoryview]) -> None:
             os.unlink(draft)
 
 
-def map_checked(file: Path) -> memoryview:
-    with file.open("rb") as stream:
+class MappedFile:
+    """Raises OSError unless the file is whole."""
+
+    def __init__(self, file: Path) -> None:
+        self._stream = stream = file.open("rb")
+        weakref.finalize(self, stream.close)
+        self._stamp = self._present_stamp()
         # Reading, unlike touching the map, does not make every page resident.
-        size = os.fstat(stream.fileno()).st_size - CHECKSUM_BYTES
-        checksum = 0
+        size, checksum = self._stamp[0] - CHECKSUM_BYTES, 0
         for at in range(0, size, BLOCK_BYTES):
             checksum = crc32(stream.read(min(BLOCK_BYTES, size - at)), checksum)
         if size <= 0 or stream.read() != checksum.to_bytes(CHECKSUM_BYTES, "little"):
             raise DamagedFileError(f"{file} is damaged")
-        return memoryview(mmap.mmap(stream.fileno(), size, access=mmap.ACCESS_READ))
+        self.content = memoryview(mmap.mmap(stream.fileno(), size, access=mmap.ACCESS_READ))
+
+    def is_intact(self) -> bool:
+        """Touching the map of a file that has since been cut short would end the process."""
+        return self._present_stamp() == self._stamp
+
+    def _present_stamp(self) -> tuple[int, int]:
+        status = os.fstat(self._stream.fileno())
+        return status.st_size, status.st_mtime_ns

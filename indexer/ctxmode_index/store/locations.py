@@ -12,6 +12,7 @@ from pathlib import Path
 import platformdirs
 
 UNUSED_SECONDS = 30 * 24 * 3600
+SHOWN_PREFIX = "shown-"  # of the folders with contexts that an editor was asked to open
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ class Locations:
         cutoff = time.time() - seconds
         with suppress(OSError):
             os.utime(self.cache)
-            for folder in [*self.other_releases(), *self.workspaces()]:
+            left_behind = self.cache.glob(f"{SHOWN_PREFIX}*")
+            for folder in [*self.other_releases(), *self.workspaces(), *left_behind]:
                 if folder.stat().st_mtime < cutoff:
                     shutil.rmtree(folder, ignore_errors=True)
 

@@ -68,6 +68,8 @@ class Table:
 
     def _connect(self) -> sqlite3.Connection:
         make_private_folder(self._file.parent)
+        if not self._file.exists():  # SQLite gives its other files the mode of this one
+            self._file.touch(0o600)
         database = sqlite3.connect(self._file, timeout=BUSY_SECONDS)
         deadline = time.monotonic() + BUSY_SECONDS
         while True:

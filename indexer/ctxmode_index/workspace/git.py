@@ -1,30 +1,19 @@
-"""Runs git's plumbing: only commands that take no lock, run no filter and fetch nothing."""
+"""What git knows of a work tree, through the plumbing commands that are safe in any repository."""
 
-import logging
 import os
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
-log = logging.getLogger(__name__)
+from ctxmode_index.workspace.git_process import GitError, run, stream
 
-_SETTINGS = ["core.fsmonitor=false", "core.quotePath=false", "core.bigFileThreshold=4m"]
-_ENVIRONMENT = {
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_ALLOW_PROTOCOL": "none",
-    "GIT_TERMINAL_PROMPT": "0",
-}
-# A hook or `git commit` sets these for one repository, and they would apply to all of them.
-_INHERITED = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_DIFF_OPTS"]
+__all__ = ["UNTRACKED", "Contents", "GitError", "Repository", "Tracked", "users_ignore_file"]
+
 _SUBMODULE_MODE = "160000"
-
-
-class GitError(Exception):
-    pass
+_LINK_MODE = "120000"
+_BLOCK_BYTES = 1 << 20
 
 
 class Tracked(NamedTuple):
@@ -54,24 +43,24 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
-        """None where there is no repository, no git, or a repository that ignores the folder."""
+        """None if git counts the folder as no part of a work tree. Raises GitError."""
         asked = ["--is-inside-work-tree", "--git-dir", "--git-common-dir", "--show-object-format"]
-        try:
-            output = _run(folder, ["rev-parse", *asked, "--show-prefix"])
-        except GitError as error:
-            if (folder / ".git").exists():
-                log.warning("%s is indexed without git: %s", folder, error)
+        output = run(folder, ["rev-parse", *asked, "--show-cdup"]).split("\n")
+        if output[0] != "true":
             return None
-        inside, git_dir, common_dir, hash_name, prefix = output.split("\n", 4)
+        if len(output) != 6:
+            raise GitError("the name of its git folder holds a line end")
+        _, git_dir, common_dir, hash_name, way_up, _ = output
         found = cls(
             folder, (folder / git_dir).resolve(), (folder / common_dir).resolve(), hash_name
         )
-        return None if inside != "true" or (prefix.strip() and found.ignored(["."])) else found
+        found._check_that_it_belongs_to((folder / way_up).resolve())
+        return None if way_up and found.rules_against(["."]) else found
 
     def head(self) -> str | None:
         """None before the first commit."""
         arguments = ["rev-parse", "--quiet", "--verify", "HEAD"]
-        return _run(self.folder, arguments, may_find_nothing=True).strip() or None
+        return run(self.folder, arguments, may_find_nothing=True).strip() or None
 
     def commit_named(self, revision: str) -> str | None:
         """`main...` is where HEAD left main, as in `git diff`."""
@@ -88,7 +77,7 @@ class Repository:
     def contents(self, head: str | None) -> Contents:
         files, nested = {}, []
         listing = ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]
-        for record in _run(self.folder, listing).split("\0")[:-1]:
+        for record in run(self.folder, listing).split("\0")[:-1]:
             if record.startswith("?"):
                 if record.endswith("/"):
                     nested.append(record[2:-1])
@@ -100,42 +89,53 @@ class Repository:
             if mode == _SUBMODULE_MODE:
                 nested.append(path)
             elif stage != "3" or path not in files:  # in a conflict, "ours" stands for the index
-                files[path] = Tracked(blob, blob if head else None, tag == "S")
+                files[path] = Tracked(
+                    blob, blob if head else None, tag == "S" and mode != _LINK_MODE
+                )
         for path, _, committed in self.staged_against(head) if head else ():
             if path in files:
                 files[path] = files[path]._replace(committed=committed)
         return Contents(files, nested)
 
-    def ignored(self, paths: Iterable[str]) -> set[str]:
+    def rules_against(self, paths: Iterable[str]) -> dict[str, str]:
+        """The ignored ones among the paths, each with its rule as `file:line: pattern`."""
         # The leading dot keeps a name that starts with a colon from being read as an option.
         given = "".join(f"./{path}\0" for path in paths)
-        output = _run(self.folder, ["check-ignore", "-z", "--stdin"], given, may_find_nothing=True)
-        return {path[2:] for path in output.split("\0")[:-1]}
+        arguments = ["check-ignore", "-z", "--verbose", "--stdin"]
+        fields = iter(run(self.folder, arguments, given, may_find_nothing=True).split("\0"))
+        return {
+            path[2:]: f"{file}:{line}: {pattern}"
+            for file, line, pattern, path in zip(fields, fields, fields, fields, strict=False)
+            if not pattern.startswith("!")
+        }
 
-    def blobs(self, ids: Mapping[str, int]) -> dict[str, bytes]:
-        """Those that this clone has. Each comes with a limit, and is cut one byte beyond it."""
+    def present(self, ids: Collection[str]) -> set[str]:
+        """A partial clone lacks some, and `cat-file` would give up at the first."""
+        listing = ["rev-list", "--objects", "--no-object-names", "--missing=allow-any"]
+        given = "".join(f"{id_}\n" for id_ in ids)
+        with self.stream([*listing, "--ignore-missing", "--stdin"], given) as output:
+            return set(output.read().decode().split()).intersection(ids)
+
+    def blobs(self, most_bytes: Mapping[str, int]) -> dict[str, bytes]:
+        """Those of the ids that this clone has, each cut one byte beyond its limit."""
+        given = "".join(f"{id_}\n" for id_ in self.present(most_bytes))
         found = {}
-        if ids:
-            with self.stream(["cat-file", "--batch"], "".join(f"{id_}\n" for id_ in ids)) as output:
-                while header := output.readline().split():
-                    if header[-1] != b"missing":
-                        content = output.read(int(header[2]) + 1)[:-1]
-                        found[header[0].decode()] = content[: ids[header[0].decode()] + 1]
+        with self.stream(["cat-file", "--batch"], given) as output:
+            while len(header := output.readline().decode().split()) == 3:
+                id_, size = header[0], int(header[2])
+                content = output.read(min(size, most_bytes[id_] + 1))
+                left = size - len(content) + 1
+                while left and (skipped := output.read(min(left, _BLOCK_BYTES))):
+                    left -= len(skipped)
+                if not left:
+                    found[id_] = content
         return found
 
     def run(self, arguments: list[str]) -> str:
-        return _run(self.folder, arguments)
+        return run(self.folder, arguments)
 
-    @contextmanager
-    def stream(self, arguments: list[str], given: str) -> Iterator[IO[bytes]]:
-        """Output that may be long. It just ends where git fails, and may be left unread."""
-        with _input(given) as stdin:
-            process = _execute(self.folder, arguments, istream=stdin, as_process=True)
-        with process.proc as running:
-            try:
-                yield running.stdout
-            finally:
-                running.kill()
+    def stream(self, arguments: list[str], given: str) -> AbstractContextManager[IO[bytes]]:
+        return stream(self.folder, arguments, given)
 
     def staged_against(
         self, commit: str, *, follow_renames: bool = False
@@ -143,53 +143,30 @@ class Repository:
         """Each path at which the index differs from a commit, with its path and blob there."""
         renames = "--find-renames" if follow_renames else "--no-renames"
         arguments = ["diff-index", "-z", "--cached", "--relative", renames, commit, "--"]
-        fields = iter(_run(self.folder, arguments).split("\0")[:-1])
+        fields = iter(run(self.folder, arguments).split("\0")[:-1])
         for details in fields:
             mode, _, blob, _, status = details.split(" ")
             old_path = next(fields)
             path = next(fields) if status.startswith("R") else old_path
             yield path, old_path, blob if mode.startswith(":100") else None
 
-
-def _run(
-    folder: Path, arguments: list[str], given: str = "", *, may_find_nothing: bool = False
-) -> str:
-    with _input(given) as stdin:
-        status, output, errors = _execute(
-            folder,
-            arguments,
-            istream=stdin,
-            with_extended_output=True,
-            with_exceptions=False,
-            stdout_as_string=False,
-            strip_newline_in_stdout=False,
-        )
-    if status != 0 and not (may_find_nothing and status == 1):
-        raise GitError(f"git {arguments[0]}: {errors.strip()}")
-    return os.fsdecode(output)
+    def _check_that_it_belongs_to(self, top: Path) -> None:
+        """A download's `.git` could point at another project, whose files would count as its."""
+        owner = self.git_dir.parent if self.git_dir.name == ".git" else top
+        if self.common_dir != self.git_dir:
+            owner = self.common_dir
+            if self.git_dir.parent == self.common_dir / "worktrees":
+                with suppress(OSError):
+                    link = os.fsdecode((self.git_dir / "gitdir").read_bytes()).rstrip("\r\n")
+                    owner = (self.git_dir / link).resolve().parent
+        if os.path.exists(owner) and not owner.samefile(top):  # one that is gone has been moved
+            raise GitError(f"its .git is that of {owner}")
 
 
-def _execute(folder: Path, arguments: list[str], **options: Any) -> Any:
-    os.environ["GIT_PYTHON_REFRESH"] = "quiet"  # or importing it fails where git is missing
-    for name in _INHERITED:
-        os.environ.pop(name, None)
-    from git import Git, GitCommandNotFound  # slow to import, and workers seldom need it
-
-    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-    command = ["git", "-C", str(folder), *settings, *arguments]
-    try:
-        return Git(folder.anchor).execute(command, env=_ENVIRONMENT, **options)
-    except GitCommandNotFound:
-        raise GitError("git is not installed") from None
-
-
-@contextmanager
-def _input(given: str) -> Iterator[IO[bytes] | None]:
-    """A file, since writing to a pipe while git writes to another can block both."""
-    if not given:
-        yield None
-        return
-    with tempfile.TemporaryFile() as file:
-        file.write(os.fsencode(given))
-        file.seek(0)
-        yield file
+def users_ignore_file() -> str:
+    """The file of patterns that the user has git ignore in every repository."""
+    with suppress(GitError):
+        asked = ["config", "--path", "--get", "core.excludesFile"]
+        return run(Path(os.path.abspath(os.sep)), asked).removesuffix("\n")
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return f"{settings}/git/ignore"

@@ -20,7 +20,7 @@ from ctxmode.cli.session import (
 from ctxmode.context.answer import Answer
 from ctxmode.context.render import printable
 from ctxmode.context.request import parse_request
-from ctxmode.engine.settings import workspace_around
+from ctxmode.engine.roots import workspace_around
 from ctxmode_index.workspace.decoding import decode
 
 _AT = re.compile(r"(?P<file>.+?)(?::(?P<line>\d+)(?::(?P<column>\d+))?)?:?", re.DOTALL)

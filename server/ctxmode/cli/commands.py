@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from ctxmode import __version__
+from ctxmode.printing import printable
 
 SWITCH_SECONDS = 0.001  # how long a request can be kept waiting by the indexing thread
 
@@ -43,10 +44,17 @@ def _last_option(default: int) -> Callable[[Command], Command]:
 
 def run() -> None:
     logging.basicConfig(format="ctxmode: %(message)s")
+    logging.getLogger().handlers[0].addFilter(_as_plain_text)
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs whole messages, source and all
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     ctxmode(prog_name="ctxmode")
+
+
+def _as_plain_text(record: logging.LogRecord) -> bool:
+    """A file's name must not steer the terminal that shows the log."""
+    record.msg, record.args = printable(record.getMessage()), None
+    return True
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -166,6 +174,20 @@ def status(directory: Path, as_json: bool, skipped: bool) -> None:
     from ctxmode.cli import reports
 
     reports.status(directory, as_json=as_json, with_skipped=skipped)
+
+
+@ctxmode.command()
+@click.argument("path", type=click.Path(path_type=Path, readable=False), default=".")
+@_folder_option
+@_json_option
+def doctor(path: Path, directory: Path, as_json: bool) -> None:
+    """Check the installation, and say why a file is or is not indexed.
+
+    It connects nowhere, and exits with 1 if something has to be mended.
+    """
+    from ctxmode.cli.doctor import report
+
+    sys.exit(report(path, directory, as_json=as_json))
 
 
 _request_options = [

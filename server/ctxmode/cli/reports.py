@@ -9,9 +9,9 @@ import click
 import msgspec
 
 from ctxmode.cli import archives
-from ctxmode.cli.session import indexed_engine, print_json
+from ctxmode.cli.session import indexed_engine, print_json, refusing
 from ctxmode.context.render import printable
-from ctxmode.engine.settings import workspace_around
+from ctxmode.engine.roots import check_root, workspace_around
 from ctxmode_index.store.locations import Locations
 
 
@@ -24,6 +24,8 @@ def index(
     as_json: bool,
 ) -> None:
     began, root, share = time.monotonic(), workspace_around(directory), archives.shard_from(shard)
+    with refusing():
+        check_root(root)
     if export:
         archives.check_destination(export)
     brought = archives.bring_in(root, imports, share) if imports else {}

@@ -45,8 +45,10 @@ def indexed_engine(root: Path, *, will_assemble: bool = False) -> Iterator[Engin
                 engine.prepare()
             engine.catch_up()
             bar.close()
-            if problems := engine.status().problems:
-                raise click.ClickException(printable(problems[0]))
+            if (status := engine.status()).failed:
+                raise click.ClickException(printable(status.problems[0]))
+            for problem in status.problems:
+                click.echo(printable(f"ctxmode: {problem}"), err=True)
             yield engine
     finally:
         bar.close()

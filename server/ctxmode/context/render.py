@@ -6,12 +6,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ctxmode.context.request import Format
+from ctxmode.printing import printable
 from ctxmode_index.document import ELLIPSIS
+
+__all__ = ["LAYOUTS", "Block", "Layout", "excerpt", "printable"]
 
 MOST_BLANK_LINES = 3  # a longer run of them is a gap
 
 _BACKTICKS = re.compile(r"```+")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # The first would end a CDATA section. The others would not, but a model might believe them.
 _BREAKS_OUT = re.compile(r"(?<=\]\])(?=>)|(?<=<)(?=/?(?:item|context)\b)", re.IGNORECASE)
@@ -46,11 +48,6 @@ def excerpt(lines: Sequence[str], rows: Sequence[int], *, is_cut_short: bool = F
             shown += [ELLIPSIS] if is_gap else between
         shown.append(lines[row])
     return "\n".join(shown + [ELLIPSIS] * is_cut_short)
-
-
-def printable(text: str) -> str:
-    """For a name that has to stay on one line, and must not steer a terminal."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def _markdown(block: Block) -> str:

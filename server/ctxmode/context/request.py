@@ -2,13 +2,15 @@
 
 from typing import Annotated, Literal, TypeVar, get_args
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ctxmode.validation import Params, UsageError, mend, parse
 
 DEFAULT_BUDGET = 4000
 LARGEST_BUDGET = 10_000_000
 LONGEST_QUERY = 1_000_000  # characters
+LONGEST_NAME = 10_000  # of a path, a glob or a revision
+LONGEST_LIST = 10_000
 
 Mode = Literal["full", "scoped", "reset"]
 Source = Literal[
@@ -24,9 +26,14 @@ def choices(literal: object) -> str:
     return f"one of: {', '.join(get_args(literal))}"
 
 
+def _list_of(things: str) -> Meta:
+    return mend(f"a list of up to {LONGEST_LIST:,} {things}", max_length=LONGEST_LIST)
+
+
 _Count = Annotated[int, mend("a whole number, counting from zero", ge=0, le=2**31)]
 _Tokens = Annotated[int, mend(f"from 1 to {LARGEST_BUDGET:,} tokens", ge=1, le=LARGEST_BUDGET)]
-_Patterns = Annotated[tuple[str, ...] | None, mend("a list of files, folders or globs")]
+_Pattern = Annotated[str, mend(f"up to {LONGEST_NAME:,} characters", max_length=LONGEST_NAME)]
+_Patterns = Annotated[tuple[_Pattern, ...], _list_of("files, folders or globs")] | None
 _Share = Annotated[float, mend("a number from 0 to 1", ge=0, le=1)]
 SessionId = Annotated[str, mend("a name of up to 200 characters", min_length=1, max_length=200)]
 
@@ -55,7 +62,9 @@ class Scope(Params, frozen=True):
 
 
 class Review(Params, frozen=True):
-    base: Annotated[str, mend("a git revision such as main or HEAD~3", min_length=1)] = "HEAD"
+    base: Annotated[
+        str, mend("a git revision such as main or HEAD~3", min_length=1, max_length=LONGEST_NAME)
+    ] = "HEAD"
 
 
 class Diagnostic(Struct, frozen=True):
@@ -90,11 +99,11 @@ class Request(Params, frozen=True):
     text_document: Annotated[DocumentId | None, mend("{uri}")] = None
     position: Annotated[Position | None, mend("{line, character}")] = None
     selection: Annotated[Range | None, mend("{start, end}")] = None
-    tabs: Annotated[tuple[DocumentId, ...], mend("a list of {uri}, the last used first")] = ()
+    tabs: Annotated[tuple[DocumentId, ...], _list_of("{uri}, the last used first")] = ()
     query: Annotated[str, mend(f"up to {LONGEST_QUERY:,} characters", max_length=LONGEST_QUERY)] = (
         ""
     )
-    diagnostics: Annotated[tuple[Diagnostic, ...], mend("a list of LSP diagnostics")] = ()
+    diagnostics: Annotated[tuple[Diagnostic, ...], _list_of("LSP diagnostics")] = ()
     review: Annotated[Review | None, mend("{} or {base}")] = None
     explain: Annotated[bool, mend("true or false")] = False
     budget: Annotated[Budget, mend("{tokens} or {window, reserve}")] = Budget(DEFAULT_BUDGET)

@@ -15,6 +15,7 @@ from pathspec import GitIgnoreSpec
 from ctxmode.context.request import Scope
 from ctxmode.context.world import Folder
 from ctxmode.validation import UsageError, one_of
+from ctxmode_index.globs import glob_spec
 from ctxmode_index.search.segment import Segment
 from ctxmode_index.search.snapshot import Mask, Part, Place
 
@@ -156,7 +157,7 @@ def _pattern(given: str, field: str, folders: Sequence[Folder]) -> Pattern:
     pattern = Pattern(path, is_glob, roots.get(prefix))
     try:
         _match(pattern, [])
-    except (ValueError, re.error):
+    except ValueError:
         raise refusal("is not a valid glob", "Write it as in .gitignore.") from None
     return pattern
 
@@ -166,13 +167,16 @@ def _match(pattern: Pattern, paths: Sequence[str]) -> Mask:
     folder = "" if literal == "." else f"{literal}/"
     found = np.array([path == literal or path.startswith(folder) for path in paths], bool)
     if pattern.is_glob:
-        found |= np.array(list(map(_glob(pattern.text).match_file, paths)), bool)
+        try:
+            found |= np.array(list(map(_glob(pattern.text).match_file, paths)), bool)
+        except TimeoutError:
+            raise UsageError(f"`scope` has `{pattern.text}`. Give fewer wildcards.") from None
     return found
 
 
 @lru_cache(REMEMBERED_PATTERNS)
 def _glob(text: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines([text])
+    return glob_spec([text])
 
 
 _masks: WeakKeyDictionary[Segment, dict[Pattern, Mask]] = WeakKeyDictionary()

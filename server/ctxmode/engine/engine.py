@@ -2,18 +2,18 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from concurrent import futures
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 
 from ctxmode.completion.prompt import Prompter
 from ctxmode.completion.window import column_shown
-from ctxmode.context.answer import Answer
+from ctxmode.context.answer import Answer, Item
 from ctxmode.context.assemble import assemble
 from ctxmode.context.request import Mode, Position, Range, Request, Scope
 from ctxmode.context.scope import Boundary, boundary_of
@@ -26,6 +26,7 @@ from ctxmode.engine.positions import Encoding, point_at
 from ctxmode.engine.settings import read_settings
 from ctxmode.engine.symbol_search import Definition, find_symbols
 from ctxmode.engine.trace import Trace
+from ctxmode.validation import OperationError
 from ctxmode_index.changes.draft import Point
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
@@ -36,6 +37,9 @@ if TYPE_CHECKING:
 
 LISTING_SECONDS = 2.0
 SUMMARY_SECONDS = 5.0  # a model that writes them may take far longer
+MOST_ATTEMPTS = 5
+
+T = TypeVar("T")
 
 
 class Status(Struct, frozen=True, omit_defaults=True):
@@ -46,11 +50,18 @@ class Status(Struct, frozen=True, omit_defaults=True):
     waiting: int
     parsed: int
     problems: tuple[str, ...] = ()
+    failed: bool = False  # indexing has stopped until one of the problems is mended
 
 
 class NamedScope(Struct, frozen=True):
     name: str
     folder: str  # its URI
+
+
+class _Assembled(NamedTuple):
+    answer: Answer
+    places: frozenset[Place]
+    is_cached: bool
 
 
 class Engine:
@@ -127,57 +138,46 @@ class Engine:
         """With a session, also the files that the answer draws on, if only through a message."""
         began = time.perf_counter()
         boundary = self._boundary(request.scope)
-        if boundary.includes:  # only a listing can tell a mistyped path from one not yet indexed
+        if boundary.includes:
             for index in self._folders.indexes().values():
                 index.listed.wait(LISTING_SECONDS)
-        observation = Observation(self._folders, self._buffers.values(), self.encoding)
-        world = observation.world(request)
-        indexes = observation.indexes
-        if boundary.includes and all(index.is_listed for index in indexes.values()):
-            waiting = [Place(root, path) for root in indexes for path in indexes[root].waiting]
-            boundary.check_paths(world.parts, waiting)
-        version = self._context_version(request, boundary)
-        places, is_cached = frozenset[Place](), False
+        version = None
 
-        def context(request: Request, world: World) -> Answer:
-            nonlocal places, is_cached
-            if not request.session_id and request.format != "messages":
-                return assemble(request, boundary, world, version)
-            answer, places, is_cached = self.conversations.around(
-                lambda for_code: assemble(for_code, boundary, world, version),
-                self._state(request, world, (boundary, version, *indexes.values())),
-                request,
-                boundary if request.scope else None,
-                world,
-            )
-            return answer
+        def answer_from(observation: Observation) -> _Assembled:
+            nonlocal version
+            world = observation.world(request)
+            observation.check_scope(boundary, world)
+            version = version or self._context_version(request, boundary)
+            return self._answer(request, boundary, world, version, observation)
 
-        if request.is_for_completion:
-            answer = Prompter(request, boundary, world, partial(self._locate, world)).answer(
-                context
-            )
-        else:
-            answer = context(request, world)
+        answer, places, is_cached = self._by_present_rules(
+            answer_from, lambda found: [*_paths_in(found.answer), *(p.path for p in found.places)]
+        )
         caller = request.session_id or "", self._folders.roots()
         self.trace.add_request(caller, request, answer, time.perf_counter() - began, is_cached)
         return answer, places
 
     def symbols(self, query: str) -> list[Definition]:
-        observation = Observation(self._folders, self._buffers.values(), self.encoding)
-        return find_symbols(observation.world(Request("full")), query)
+        return self._by_present_rules(
+            lambda observation: find_symbols(observation.world(Request("full")), query),
+            lambda found: [definition.path for definition in found],
+        )
 
     def status(self) -> Status:
         live = self._folders.indexes().values()
         indexes = [each.current for each in live]
-        problems = tuple(each.failure for each in live if each.failure)
         return Status(
-            "ready" if all(index.is_complete for index in indexes) and not problems else "indexing",
+            "ready" if all(index.is_complete for index in indexes) else "indexing",
             files=sum(index.file_count for index in indexes),
             chunks=sum(index.chunk_count for index in indexes),
             skipped=sum(len(index.skipped) for index in indexes),
             waiting=sum(len(index.waiting) for index in indexes),
             parsed=sum(index.parsed for index in indexes),
-            problems=problems,
+            problems=(
+                *self._folders.refusals.values(),
+                *(p for each in live for p in each.problems),
+            ),
+            failed=any(each.failure for each in live),
         )
 
     def scopes(self) -> list[NamedScope]:
@@ -209,8 +209,42 @@ class Engine:
         if self._conversations:
             self._conversations.close()
         self.trace.close()
-        for folder in list(self._folders):
-            self._folders.remove(folder.uri)
+        self._folders.close()
+
+    def _by_present_rules(
+        self, work: Callable[[Observation], T], paths_in: Callable[[T], Iterable[str]]
+    ) -> T:
+        """Work whose result names a file under an ignore file that has changed is done again."""
+        for _ in range(MOST_ATTEMPTS):
+            observation = Observation(self._folders, self._buffers.values(), self.encoding)
+            if not observation.is_outdated_for(paths_in(result := work(observation))):
+                return result
+        raise OperationError("The ignore files keep changing. Ask again.")
+
+    def _answer(
+        self, request: Request, boundary: Boundary, world: World, version: int, seen: Observation
+    ) -> _Assembled:
+        places, is_cached = frozenset[Place](), False
+
+        def context(request: Request, world: World) -> Answer:
+            nonlocal places, is_cached
+            if not request.session_id and request.format != "messages":
+                return assemble(request, boundary, world, version)
+            answer, places, is_cached = self.conversations.around(
+                lambda for_code: assemble(for_code, boundary, world, version),
+                self._state(request, world, (boundary, version, *seen.indexes.values())),
+                request,
+                boundary if request.scope else None,
+                world,
+            )
+            return answer
+
+        if request.is_for_completion:
+            prompter = Prompter(request, boundary, world, partial(self._locate, world))
+            answer = prompter.answer(context)
+        else:
+            answer = context(request, world)
+        return _Assembled(answer, places, is_cached)
 
     def _boundary(self, scope: Scope | None) -> Boundary:
         if not scope:
@@ -256,3 +290,12 @@ class Engine:
         self._buffer_changes += 1
         if buffer.place and (index := self._folders.indexes().get(buffer.place.folder)):
             index.drafts[buffer.place.path] = buffer.draft
+
+
+def _paths_in(answer: Answer) -> list[str]:
+    items = (item for item in answer.items if isinstance(item, Item))
+    return [
+        *(item.path for item in items),
+        *(omission.path for omission in answer.omitted if omission.reason == "budget"),
+        *(weighing.path for weighing in answer.explanation or ()),
+    ]

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from ctxmode.context.world import Folder
+from ctxmode.engine.roots import check_root
+from ctxmode.engine.uris import path_of
 from ctxmode.validation import UsageError
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.live import LiveIndex
@@ -14,9 +17,13 @@ from ctxmode_index.store.locations import Locations
 from ctxmode_index.workspace import exclusions
 from ctxmode_index.workspace.admission import ExcludedError
 from ctxmode_index.workspace.gate import PathGate
+from ctxmode_index.workspace.ignore_files import RulesError, prefix_of
 from ctxmode_index.workspace.listing import ignored_among
 
+__all__ = ["UNTITLED", "Folders", "path_of", "reason_against"]
+
 UNTITLED = ""  # stands for the folder of a buffer that has never been saved
+CELL_SCHEME = "vscode-notebook-cell"
 
 
 class Folders:
@@ -24,8 +31,10 @@ class Folders:
         self._locations = locations
         self._on_update = on_update
         self._watch = watch
-        # Replaced, never changed, since the indexing threads read it to report progress.
+        self._given: list[Folder] = []  # two may lead to one place
+        # These are replaced, never changed, since the indexing threads read them for progress.
         self._indexes: dict[Folder, LiveIndex] = {}
+        self.refusals: dict[str, str] = {}  # by URI
 
     def __iter__(self) -> Iterator[Folder]:
         return iter(self._indexes)
@@ -38,35 +47,41 @@ class Folders:
 
     def add(self, uri: str, name: str | None = None) -> None:
         path = path_of(uri)
-        if not path or not os.path.isdir(path):
-            raise UsageError(f"The workspace folder {uri} is not a folder on this machine.")
-        root = path.resolve()
-        if str(root) not in self.indexes():
-            index = LiveIndex(root, self._locations, self._on_update, watch=self._watch)
-            # Neovim names a folder by its whole path, which has no place in a prompt.
-            name = name if name and not os.path.isabs(name) else path.name
-            folder = Folder(str(root), uri.removesuffix("/"), name)
-            self._indexes = self._indexes | {folder: index}
-            index.start()
+        try:
+            if not path or not os.path.isdir(path):
+                raise UsageError(f"The workspace folder {uri} is not a folder on this machine.")
+            check_root(root := path.resolve())
+        except UsageError as refusal:
+            self.refusals = self.refusals | {uri: str(refusal)}
+            raise
+        self._forget(uri)
+        # Neovim names a folder by its whole path, which has no place in a prompt.
+        name = name if name and not os.path.isabs(name) else path.name
+        self._given.append(Folder(str(root), uri.removesuffix("/"), name))
+        self._index_the_given()
 
     def remove(self, uri: str) -> None:
-        for folder in [each for each in self._indexes if each.uri == uri.removesuffix("/")]:
-            index = self._indexes[folder]
-            self._indexes = {f: other for f, other in self._indexes.items() if f != folder}
-            index.close()
+        self._forget(uri)
+        self._index_the_given()
+
+    def close(self) -> None:
+        self._given = []
+        self._index_the_given()
 
     def place_of(self, uri: str) -> Place:
         """Follows links, so that a file has one place however it was reached."""
         scheme, _, rest = uri.partition(":")
-        if scheme == "untitled":
-            return _named(Place(UNTITLED, unquote(rest).replace("\\", "/").rpartition("/")[2]))
-        if path := path_of(uri):
-            _named(Place(UNTITLED, path.name))
-            real = Path(os.path.realpath(path))
-            roots = [root for root in self.indexes() if real.is_relative_to(root)]
-            if root := max(roots, key=len, default=None):
-                return Place(root, real.relative_to(root).as_posix())
-        raise ExcludedError("outside the workspace")
+        if scheme == CELL_SCHEME:
+            # It stands below its notebook, so every rule and scope that covers that covers it.
+            notebook, _, cell = uri.partition("#")
+            folder, path = self._place_on_disk(path_of(notebook, scheme))
+            return Place(folder, f"{path}/cell-{quote(unquote(cell), '').replace('%', '')}")
+        if scheme != "untitled":
+            return self._place_on_disk(path_of(uri))
+        # One with a path in the workspace is a file that is yet to be saved there.
+        with suppress(ExcludedError):
+            return self._place_on_disk(path_of(uri, scheme))
+        return _named(Place(UNTITLED, unquote(rest).replace("\\", "/").rpartition("/")[2]))
 
     def name_of(self, uri: str) -> str:
         """What to call a file that has no place, without telling where any link leads."""
@@ -76,30 +91,58 @@ class Folders:
                 return path.relative_to(root).as_posix()
         return path.name if path else uri
 
+    def _forget(self, uri: str) -> None:
+        def is_other(given: str) -> bool:
+            return (path_of(given) or given) != (path_of(uri) or uri)
+
+        self.refusals = {given: why for given, why in self.refusals.items() if is_other(given)}
+        self._given = [folder for folder in self._given if is_other(folder.uri)]
+
+    def _place_on_disk(self, path: Path | None) -> Place:
+        if path:
+            _named(Place(UNTITLED, path.name))
+            real = Path(os.path.realpath(path))
+            roots = [root for root in self.indexes() if real.parent.is_relative_to(root)]
+            if root := max(roots, key=len, default=None):
+                return Place(root, real.relative_to(root).as_posix())
+        raise ExcludedError("outside the workspace")
+
+    def _index_the_given(self) -> None:
+        """A file belongs to the innermost folder that holds it, and is indexed there alone."""
+        folders: dict[Path, Folder] = {}
+        for folder in self._given:
+            folders.setdefault(Path(folder.root), folder)
+        earlier, indexes = self.indexes(), {}
+        for root, folder in folders.items():
+            apart = tuple(
+                sorted(prefix_of(inner, root) for inner in folders if root in inner.parents)
+            )
+            index = earlier.get(folder.root)
+            if not index or index.apart != apart:
+                index = LiveIndex(
+                    root, self._locations, self._on_update, watch=self._watch, apart=apart
+                )
+            indexes[folder] = index
+        self._indexes = indexes
+        for index in set(earlier.values()).difference(indexes.values()):
+            index.close()
+        for index in set(indexes.values()).difference(earlier.values()):
+            index.start()
+
 
 def reason_against(place: Place, index: FolderIndex) -> str | None:
     """Why the file may not be read. It need not exist, and the index need not have seen it."""
     if place.folder == UNTITLED or index.holds(place.path) or place.path in index.waiting:
         return None
     root = Path(place.folder)
-    return (
-        index.skipped.get(place.path)
-        or PathGate(root, lambda _: None).reason_against(place.path)
-        or ("ignored by git" if ignored_among(root, [place.path]) else None)
-    )
-
-
-def path_of(uri: str) -> Path | None:
     try:
-        parts = urlsplit(uri, allow_fragments=False)
-    except ValueError:
-        return None
-    path = unquote(parts.path, errors="surrogateescape")
-    if parts.scheme != "file" or "\0" in path:
-        return None
-    if parts.netloc not in ("", "localhost"):
-        return Path(f"//{parts.netloc}{path}") if os.name == "nt" else None
-    return Path(path.removeprefix("/") if os.name == "nt" and path[2:3] == ":" else path)
+        return (
+            index.skipped.get(place.path)
+            or PathGate(root).reason_against(place.path)
+            or ("ignored by git" if ignored_among(root, [place.path]) else None)
+        )
+    except RulesError as error:
+        return str(error)
 
 
 def _named(place: Place) -> Place:

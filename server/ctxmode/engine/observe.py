@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ctxmode.context.answer import Omission
 from ctxmode.context.request import Position, Range, Request
+from ctxmode.context.scope import Boundary
 from ctxmode.context.world import Cursor, Reviewed, Settled, World
 from ctxmode.engine.buffer import Buffer
 from ctxmode.engine.content import Content, Overlay
@@ -35,6 +36,7 @@ class Observation:
         for buffer in sorted(buffers, key=lambda each: -each.used_at):
             if buffer.place and buffer.place not in self._buffers:
                 self._lay_over(buffer.place, buffer)
+        self._at_hand = {place.path for place in self._overlays}
 
     def world(self, request: Request) -> World:
         cursor, ignored = None, []
@@ -63,11 +65,23 @@ class Observation:
             ignored=ignored,
             reviewed=self._reviewed(request.review.base) if request.review else (),
             settled=self._settled(cursor) if cursor else None,
-            is_complete=all(
-                index.is_complete and not self._live[root].failure
-                for root, index in self.indexes.items()
-            ),
+            is_complete=all(index.is_complete for index in self.indexes.values()),
         )
+
+    def check_scope(self, boundary: Boundary, world: World) -> None:
+        """Only a listing can tell a mistyped path from one that is not yet indexed."""
+        if boundary.includes and all(index.is_listed for index in self.indexes.values()):
+            waiting = [
+                Place(root, p) for root, index in self.indexes.items() for p in index.waiting
+            ]
+            boundary.check_paths(world.parts, waiting)
+
+    def is_outdated_for(self, paths: Iterable[str]) -> bool:
+        """Whether an ignore file over any of them, the cursor or a buffer has changed."""
+        paths, is_outdated = {*paths, *self._at_hand}, False
+        for root, index in self.indexes.items():
+            is_outdated |= self._live[root].heed_new_rules(index, paths)
+        return is_outdated
 
     def _parts(self, overlays: Mapping[Place, Overlay]) -> list[Part]:
         shadowed = [*overlays, *self._refused]
@@ -109,6 +123,7 @@ class Observation:
 
     def _cursor(self, place: Place, request: Request) -> Cursor:
         document = self._document(place)
+        self._at_hand.add(place.path)
         buffer = self._buffers.get(place)
         # Columns count in what the editor has, which differs wherever a credential was redacted.
         lines = buffer.draft.lines if buffer else document.lines

@@ -20,6 +20,7 @@ _SEPARATOR = re.compile(r"[\s_-]+")
 
 class Definition(NamedTuple):
     uri: str
+    path: str
     symbol: Symbol
     line: str  # the one that names it
 
@@ -43,7 +44,7 @@ def find_symbols(world: World, query: str) -> list[Definition]:
             symbol = document.outline.symbols[index]
             if all(piece in _folded(symbol.name) for piece in pieces):
                 uri = world.uri_of(snapshot.place(file))
-                yield Definition(uri, symbol, document.lines[symbol.head])
+                yield Definition(uri, document.path, symbol, document.lines[symbol.head])
 
     def rank(found: Definition) -> tuple[bool, ...]:
         folded = _folded(found.symbol.name)

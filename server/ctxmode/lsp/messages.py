@@ -35,6 +35,7 @@ class _Options(_Message, frozen=True):
 
 
 class Initialize(_Message, frozen=True):
+    process_id: int | None = None
     capabilities: _Capabilities = _Capabilities()
     workspace_folders: tuple[WorkspaceFolder, ...] | None = None
     root_uri: str | None = None

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from lsprotocol.types import PROGRESS, WINDOW_WORK_DONE_PROGRESS_CREATE
 from pygls.protocol import JsonRPCProtocol
 
+from ctxmode.context.render import printable
 from ctxmode.engine.engine import Status
 
 
@@ -21,12 +22,12 @@ class IndexingProgress:
     def update(self) -> None:
         with self._lock:
             status = self._status()
-            if not self._token and status.state == "indexing" and not status.problems:
+            if not self._token and status.state == "indexing" and not status.failed:
                 self._token = uuid.uuid4().hex
                 create = {"token": self._token}
                 self._protocol.send_request(WINDOW_WORK_DONE_PROGRESS_CREATE, create, self._begin)
-            elif self._has_begun and (status.state == "ready" or status.problems):
-                message = "; ".join(status.problems) or f"{status.files:,} files"
+            elif self._has_begun and (status.state == "ready" or status.failed):
+                message = printable("; ".join(status.problems)) or f"{status.files:,} files"
                 self._send(kind="end", message=message)
                 self._token, self._has_begun = None, False
             elif self._has_begun and (total := status.files + status.waiting):

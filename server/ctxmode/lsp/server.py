@@ -13,11 +13,13 @@ from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcServerNotInitialized
 from pygls.server import JsonRPCServer
 
 from ctxmode import __version__
+from ctxmode.context.render import printable
 from ctxmode.context.request import parse_request
 from ctxmode.engine import conversation_requests
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.positions import Encoding
 from ctxmode.lsp import asking, messages, showing
+from ctxmode.lsp.client_watch import end_with
 from ctxmode.lsp.progress import IndexingProgress
 from ctxmode.lsp.symbols import workspace_symbols
 from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering, plain_converter
@@ -69,7 +71,8 @@ class Server:
         gc.freeze()  # what the imports made stays, and no collection need look at it again
         self._rpc.protocol.set_writer(io_.StdoutWriter(writer))
         try:
-            io_.run(self._exited, reader, self._rpc.protocol)
+            assert isinstance(self._rpc.protocol, PlainProtocol)
+            self._rpc.protocol.read_from(reader, until=self._exited)
         finally:
             self._viewer.close()
             self._engine.shut_down()
@@ -98,6 +101,8 @@ class Server:
         root = start.root_uri or (start.root_path and Path(start.root_path).absolute().as_uri())
         self._add(start.workspace_folders or ((messages.WorkspaceFolder(root),) if root else ()))
         self._engine.prepare()
+        if start.process_id:
+            threading.Thread(target=end_with, args=[start.process_id], daemon=True).start()
         capabilities: dict[str, object] = {
             "positionEncoding": self._engine.encoding,
             "textDocumentSync": {
@@ -165,7 +170,8 @@ class Server:
             try:
                 self._engine.add_folder(folder.uri, folder.name)
             except UsageError as error:
-                warning = {"type": types.MessageType.Warning, "message": f"ctxmode: {error}"}
+                message = printable(f"ctxmode: {error}")
+                warning = {"type": types.MessageType.Warning, "message": message}
                 self._rpc.protocol.notify(types.WINDOW_SHOW_MESSAGE, warning)
 
     def _report_progress(self) -> None:

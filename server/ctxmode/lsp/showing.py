@@ -13,7 +13,7 @@ from ctxmode.context.request import Position, Range, parse_request
 from ctxmode.engine.engine import Engine
 from ctxmode.lsp import messages
 from ctxmode.validation import OperationError, UsageError, validate
-from ctxmode_index.store.locations import Locations, make_private_folder
+from ctxmode_index.store.locations import SHOWN_PREFIX, Locations, make_private_folder
 
 COMMAND = "ctxmode.showContext"
 # Editors keep these out of their quick fixes, and none runs one on save unless it is named.
@@ -80,10 +80,11 @@ class Viewer:
             if not self._folder:
                 make_private_folder(cache := Locations.from_environment().cache)
                 self._folder = TemporaryDirectory(
-                    prefix="shown-", dir=cache, ignore_cleanup_errors=True
+                    prefix=SHOWN_PREFIX, dir=cache, ignore_cleanup_errors=True
                 )
             # Named by its content, since an editor does not read again a file that it has open.
             file = Path(self._folder.name, f"context-{sha256(content).hexdigest()[:8]}{suffix}")
+            file.touch(0o600)
             file.write_bytes(content)
         except OSError as error:
             raise OperationError(f"The context cannot be written to the cache: {error}") from None

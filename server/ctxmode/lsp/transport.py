@@ -7,16 +7,18 @@ at the wrong place after a form feed.
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO
 
 import msgspec
 from cattrs import Converter
 from lsprotocol.types import CANCEL_REQUEST, CancelParams, LSPErrorCodes
+from pygls import io_
 from pygls.exceptions import (
     JsonRpcException,
     JsonRpcInternalError,
     JsonRpcInvalidParams,
+    JsonRpcParseError,
     JsonRpcRequestCancelled,
 )
 from pygls.protocol import (
@@ -30,6 +32,9 @@ from ctxmode.validation import OperationError, UsageError
 
 log = logging.getLogger(__name__)
 
+LARGEST_MESSAGE = 256 << 20  # bytes
+BLOCK_BYTES = 1 << 20
+
 Json = dict[str, Any] | list[Any] | None  # pygls passes its server to what takes an `object`
 Handler = Callable[[Json], object]
 Rest = Callable[[threading.Event], object]  # the event is set if the client cancels
@@ -41,6 +46,11 @@ class PlainProtocol(JsonRPCProtocol):
         # These begin in the order of the messages, and give the rest of their work to a thread.
         self.lengthy: dict[str, Callable[[Json], Rest]] = {}
         self._under_way: dict[int | str, threading.Event] = {}
+
+    def read_from(self, reader: BinaryIO, *, until: threading.Event) -> None:
+        """Until the client exits or vanishes."""
+        with suppress(BrokenPipeError):
+            io_.run(until, _Bounded(reader), self, error_handler=self._refuse)
 
     def handle_message(self, message: Any) -> None:
         method = getattr(message, "method", None)
@@ -68,6 +78,12 @@ class PlainProtocol(JsonRPCProtocol):
             params = CancelParams(data["params"]["id"])
         return JsonRPCNotification(method, self.VERSION, params)
 
+    def _refuse(self, error: Exception, _: object) -> None:
+        """What cannot be read has no id to answer to."""
+        cause = f"It must be JSON-RPC 2.0, in at most {LARGEST_MESSAGE >> 20} MB"
+        refusal = JsonRpcParseError(f"A message was passed over ({type(error).__name__}). {cause}.")
+        self._send_data({"jsonrpc": self.VERSION, "id": None, "error": refusal.to_response_error()})
+
     def _begin(self, request: JsonRPCRequestMessage) -> None:
         try:
             with _as_rpc_errors():
@@ -87,6 +103,23 @@ class PlainProtocol(JsonRPCProtocol):
             failure = error.to_response_error()
         if self._under_way.pop(request_id, None):  # or else its cancellation has answered it
             self._send_response(request_id, result, failure)
+
+
+class _Bounded:
+    """Passes over a message that is too large, without ever holding it."""
+
+    def __init__(self, reader: BinaryIO) -> None:
+        self._reader = reader
+
+    def readline(self) -> bytes:
+        return self._reader.readline(BLOCK_BYTES)
+
+    def read(self, n: int) -> bytes:
+        if n <= LARGEST_MESSAGE:
+            return self._reader.read(n)
+        while n and (skipped := self._reader.read(min(n, BLOCK_BYTES))):
+            n -= len(skipped)
+        return b"" if n else b"too large"
 
 
 def plain_converter() -> Converter:

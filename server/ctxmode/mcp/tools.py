@@ -12,7 +12,7 @@ from ctxmode.context.render import printable
 from ctxmode.context.request import Request
 from ctxmode.engine import conversation_requests
 from ctxmode.engine.engine import Engine
-from ctxmode.engine.settings import workspace_around
+from ctxmode.engine.roots import workspace_around
 from ctxmode.mcp import descriptions
 from ctxmode.mcp.arguments import Arguments, request_from
 from ctxmode.mcp.schemas import schema_of
@@ -37,18 +37,16 @@ class Tools:
         self._root = root = workspace_around(directory or Path())
         self._engine = Engine(watch=True)
         self._engine.encoding = "utf-32"
-        # Some clients start their servers there, and nobody means to index all that they own.
-        self._is_astray = not directory and root in (root.parent, Path.home().resolve())
-        if not self._is_astray:
+        self._refusal: str | None = None
+        try:
             self._engine.add_folder(root.as_uri())
             self._engine.prepare()
+        except UsageError as refusal:  # some clients start their servers in the home folder
+            self._refusal = f"{refusal} The user can configure it as `ctxmode mcp -C FOLDER`."
 
     def call(self, name: str, arguments: dict[str, Any], asked_at: float) -> list[str]:
-        if self._is_astray:
-            raise UsageError(
-                f"ctxmode was started in {self._root}, which is no project. The user has to start "
-                "it in one, or to configure it as `ctxmode mcp -C FOLDER`."
-            )
+        if self._refusal:
+            raise UsageError(self._refusal)
         if name == ASSEMBLE_CONTEXT:
             return self._assemble(request_from(arguments, self._root), asked_at)
         if name not in MEMORY_TOOLS:
@@ -72,7 +70,7 @@ class Tools:
         ]
         if not (is_current and answer.index.complete):
             status = self._engine.status()
-            cause = "; ".join(status.problems) or (
+            cause = "; ".join(status.problems if status.failed else ()) or (
                 f"indexing is under way ({status.files:,} files done, {status.waiting:,} to go). "
                 "Ask again shortly"
             )
