@@ -1,10 +1,12 @@
 import os
 
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does, before numpy is imported
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from support.editor import Editor
-from support.repository import Repository
+from support.repository import LARGE, Repository, function, module
 
 settings.register_profile(
     "seeded",
@@ -38,6 +40,13 @@ def repo(tmp_path):
 @pytest.fixture
 def shop(repo):
     repo.commit_fixture("shop")
+    return repo
+
+
+@pytest.fixture
+def large(repo):
+    functions = {n: module(*(function(f"work_{n}_{m}") for m in range(30))) for n in range(LARGE)}
+    repo.commit({f"package/{n}.py": text for n, text in functions.items()})
     return repo
 
 

@@ -9,12 +9,13 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-MATCH_SECONDS = 1.0  # a dozen wildcards can take years to tell that a name does not match
+MATCH_SECONDS = 1.0
 
 
 def glob_spec(lines: Iterable[str], *, ignore_case: bool = False) -> GitIgnoreSpec:
     """Raises ValueError for a malformed line. Matching raises TimeoutError if it is too slow."""
-    import regex  # slow to import, and most workspaces have no globs
+    # With a dozen wildcards `re` can take years. Most workspaces have no globs, and skip this.
+    import regex
 
     try:
         with warnings.catch_warnings(action="ignore"):

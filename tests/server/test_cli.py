@@ -6,13 +6,8 @@ import sys
 import pytest
 
 from ctxmode import __version__
-from support.editor import CTXMODE
+from support.editor import CTXMODE, run
 from support.repository import function
-
-
-def run(folder, *arguments, given=None):
-    command = [CTXMODE, *arguments]
-    return subprocess.run(command, cwd=folder, input=given, capture_output=True, encoding="utf-8")
 
 
 def test_version(tmp_path):

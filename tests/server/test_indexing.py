@@ -7,17 +7,7 @@ import psutil
 import pytest
 
 from support.editor import Editor
-from support.repository import Repository, function, module
-
-FILES = 400
-
-
-@pytest.fixture
-def large(repo):
-    """Enough to be built in worker processes."""
-    functions = {n: module(*(function(f"work_{n}_{m}") for m in range(30))) for n in range(FILES)}
-    repo.commit({f"package/{n}.py": text for n, text in functions.items()})
-    return repo
+from support.repository import LARGE, Repository, function
 
 
 def workers(editor):
@@ -37,7 +27,7 @@ def test_requests_are_answered_while_progress_is_reported(large, start):
     assert early["index"] == {"complete": False}
     assert "def work_7_0" in early["text"]
     status = editor.wait()
-    assert (status["state"], status["files"], status["chunks"]) == ("ready", FILES, FILES * 30)
+    assert (status["state"], status["files"], status["chunks"]) == ("ready", LARGE, LARGE * 30)
     kinds = [
         m["params"]["value"]["kind"] for m in editor.notifications if m["method"] == "$/progress"
     ]
@@ -47,7 +37,7 @@ def test_requests_are_answered_while_progress_is_reported(large, start):
 
 def test_a_restart_parses_only_what_changed(large, start):
     first = start(large.root)
-    assert first.wait()["parsed"] == FILES
+    assert first.wait()["parsed"] == LARGE
     first.quit()
     large.write("package/1.py", function("rewritten"))
     large.git("mv", "package/2.py", "package/moved.py")
@@ -95,7 +85,7 @@ def test_a_damaged_cache_heals(large, start, home, damaged):
 def test_a_killed_worker_costs_nothing(large, start):
     editor = start(large.root)
     workers(editor)[0].kill()
-    assert editor.wait()["chunks"] == FILES * 30
+    assert editor.wait()["chunks"] == LARGE * 30
 
 
 def test_no_process_outlives_the_server(large, tmp_path):

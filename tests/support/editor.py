@@ -22,7 +22,8 @@ class ResponseError(Exception):
 class Editor:
     """Drives the installed server over stdio, and checks what holds for every answer."""
 
-    def __init__(self, *roots, capabilities=None, options=None, log):
+    def __init__(self, *roots, capabilities=None, options=None, wrapper=(), process_id=None, log):
+        """`wrapper` is a command that runs the server."""
         self.root = roots[0]
         self.notifications = []
         self._log = log
@@ -31,12 +32,12 @@ class Editor:
         with log.open("ab") as stderr:
             pipe = subprocess.PIPE
             self.process = subprocess.Popen(
-                [CTXMODE, "serve"], cwd=self.root, stdin=pipe, stdout=pipe, stderr=stderr
+                [*wrapper, CTXMODE, "serve"], cwd=self.root, stdin=pipe, stdout=pipe, stderr=stderr
             )
         threading.Thread(target=self._listen, daemon=True).start()
         folders = [{"uri": root.as_uri(), "name": root.name} for root in roots]
-        start = {"processId": None, "workspaceFolders": folders, "capabilities": capabilities or {}}
-        start["initializationOptions"] = options
+        start = {"workspaceFolders": folders, "capabilities": capabilities or {}}
+        start |= {"processId": process_id, "initializationOptions": options}
         self.capabilities = self.request("initialize", start)["capabilities"]
         self.notify("initialized", {})
 
@@ -118,6 +119,13 @@ class Editor:
     def close(self, path):
         self.notify("textDocument/didClose", {"textDocument": self.document(path)})
 
+    def change_folders(self, added=(), removed=()):
+        event = {
+            "added": [{"uri": uri, "name": uri.rpartition("/")[2]} for uri in added],
+            "removed": [{"uri": uri} for uri in removed],
+        }
+        self.notify("workspace/didChangeWorkspaceFolders", {"event": event})
+
     def quit(self):
         if self.process.poll() is None:
             self.request("shutdown")
@@ -136,6 +144,12 @@ class Editor:
                     pass
                 self._messages.put(json.loads(stream.read(int(header.split(b":")[1]))))
         self._messages.put(None)
+
+
+def run(folder, *arguments, given=None, wrapper=()):
+    """One of the shell's commands."""
+    command = [*wrapper, CTXMODE, *arguments]
+    return subprocess.run(command, cwd=folder, input=given, capture_output=True, encoding="utf-8")
 
 
 def items(answer, source):

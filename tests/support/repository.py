@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
+LARGE = 400  # files of 30 functions, which is enough to be built in worker processes
 
 
 def function(name, result="0"):

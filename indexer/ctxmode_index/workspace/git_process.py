@@ -78,15 +78,17 @@ def _started(folder: Path, arguments: list[str]) -> Iterator[subprocess.Popen[by
     os.environ["GIT_PYTHON_REFRESH"] = "quiet"  # or importing it fails where git is missing
     for name in _INHERITED.split():
         os.environ.pop(name, None)
-    from git import Git, GitCommandNotFound  # slow to import, and workers seldom need it
-
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     command = ["git", "-C", str(folder), *settings, *arguments]
     try:
-        handle = Git(folder.anchor).execute(
+        import git  # slow to import, and workers seldom need it
+
+        handle = git.Git(folder.anchor).execute(
             command, env=_ENVIRONMENT, istream=subprocess.PIPE, as_process=True
         )
-    except GitCommandNotFound:
+    except OSError as error:
+        raise GitError(f"git is not installed, or cannot be run: {error.strerror}") from None
+    except git.GitCommandNotFound:
         raise GitError("git is not installed") from None
     assert handle.proc
     with handle.proc as process:

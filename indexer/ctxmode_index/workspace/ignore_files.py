@@ -1,5 +1,6 @@
 """Ignore files with git's syntax and nesting, read without git."""
 
+import codecs
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -17,6 +18,7 @@ from ctxmode_index.workspace.decoding import decode
 LARGEST_RULES = 1 << 20  # bytes
 # There a file can be opened under another spelling than the one that a rule has.
 _IGNORE_CASE = sys.platform in ("darwin", "win32")
+_WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
 
 
 class RulesError(OSError):
@@ -122,7 +124,9 @@ def _read(file: str) -> bytes | None:
 def _parse(file: str, content: bytes) -> tuple[list[tuple[int, str]], GitIgnoreSpec]:
     if len(content) > LARGEST_RULES:
         raise RulesError(f"{file} is over {LARGEST_RULES >> 20} MB")
-    if (text := decode(content)) is None or "\0" in text:
+    # PowerShell's `>>` appends UTF-16 to any file, and no one encoding then gives all its rules.
+    is_mixed = b"\0" in content and not content.startswith(_WIDE_MARKS)
+    if is_mixed or (text := decode(content)) is None:
         raise RulesError(f"{file} is not text in one encoding. Save it as UTF-8")
     numbered = enumerate(normalize("NFC", text).splitlines(), 1)
     lines = [(number, line) for number, line in numbered if line and _is_valid(line)]
