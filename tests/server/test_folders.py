@@ -108,3 +108,11 @@ def test_a_home_folder_is_not_indexed(repo, start, monkeypatch):
     assert run(repo.root / "notes", "index").stdout.startswith("1 files")
     repo.write(".ctxmode.toml", "")
     assert ".bashrc" in paths(start(repo.root).assemble(query="zanzibar"))
+
+
+def test_a_store_within_the_workspace_is_not_indexed(large, start, monkeypatch):
+    monkeypatch.setenv("CTXMODE_HOME", str(large.root / ".store"))
+    editor = start(large.root)
+    before = editor.wait()
+    editor.request("workspace/executeCommand", {"command": "ctxmode.showContext"})
+    assert editor.wait() == before | {"skipped": 0}

@@ -63,6 +63,7 @@ class LiveIndex:
         self._watcher = Watcher(root, self.hint) if watch else None
         self._inbox: SimpleQueue[_Message] = SimpleQueue()
         self._put_off: list[_Message] = []
+        self._ignored: set[str] = set()  # so that git is not asked at every line of a log
         self._has_ended = False
         self._scanned_at = self._scan_cost = 0.0
         self._logged: tuple[str, ...] = ()
@@ -191,18 +192,21 @@ class LiveIndex:
         if EVERYTHING in hints or any(basename(p) in (GITIGNORE, IGNORE_FILE) for p in hints):
             return True
         # A file that came and went, as in an atomic save, is no news. A folder that went is.
-        excluded = self._indexer.listing.excluded
-        elsewhere = (*self.apart, *(path for path in excluded if path.endswith("/")))
+        excluded, apart = self._indexer.listing.excluded, self._indexer.listing.apart
+        elsewhere = (*apart, *(path for path in excluded if path.endswith("/")))
         new = [
             path.rstrip("/")
             for path in hints - listed - excluded.keys()
+            if path.rstrip("/") not in self._ignored
             if path.endswith("/") or os.path.lexists(self.root / path)
             if not path.startswith(elsewhere)
         ]
-        return bool(new) and len(ignored_among(self.root, new)) < len(set(new))
+        self._ignored |= ignored_among(self.root, new)
+        return not self._ignored.issuperset(new)
 
     def _scan(self) -> None:
         began = time.monotonic()
+        self._ignored.clear()
         if self._watcher:
             self._watcher.watch_work_tree()
             # Watching begins before reading, so that no change falls between the two.
@@ -210,7 +214,7 @@ class LiveIndex:
             with suppress(GitError):
                 self._watcher.watch_git(known or list(filter(None, [Repository.around(self.root)])))
         parsed = self._published.parsed
-        self._indexer.scan(self.apart)
+        self._indexer.scan(self.apart + self._locations.prefixes_in(self.root))
         known = [checkout.repository for checkout in self._indexer.listing.checkouts]
         if self._watcher and self._watcher.watch_git(known):
             self.hint(EVERYTHING)

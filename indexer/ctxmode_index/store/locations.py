@@ -33,6 +33,11 @@ class Locations:
         """The folder for one workspace folder's segments and manifest."""
         return self.cache / f"workspace-{sha256(os.fsencode(root)).hexdigest()[:16]}"
 
+    def prefixes_in(self, root: Path) -> tuple[str, ...]:
+        """A workspace may hold these folders, as in CI, and they are no part of its code."""
+        folders = (folder.resolve() for folder in (self.cache.parent, self.data))
+        return tuple(f"{f.relative_to(root).as_posix()}/" for f in folders if root in f.parents)
+
     def workspaces(self) -> list[Path]:
         return list(self.cache.glob("workspace-*"))
 

@@ -38,7 +38,7 @@ class Checkout(NamedTuple):
 @dataclass
 class Listing:
     root: Path = Path()
-    apart: tuple[str, ...] = ()  # the prefixes of workspace folders within this one
+    apart: tuple[str, ...] = ()  # the prefixes of folders within this one that are not its own
     files: dict[str, Tracked] = field(default_factory=dict)
     checkouts: list[Checkout] = field(default_factory=list)  # each before those nested in it
     excluded: dict[str, str] = field(default_factory=dict)  # each with its reason
