@@ -20,6 +20,7 @@ from ctxmode.context.render import printable
 from ctxmode.engine.conversations import Conversations
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.settings import workspace_around
+from ctxmode.memory.admission import echo
 from ctxmode.memory.results import Export
 from ctxmode.memory.store import Address
 
@@ -32,7 +33,7 @@ def ask(options: Options, max_tokens: int | None) -> None:
     root = workspace_around(options.directory)
     with refusing():  # before the index is waited for
         request = parse_ask(request_params(options, root) | {"maxTokens": max_tokens})
-        Model(read_user_settings().model)
+        Model(read_user_settings([str(root)]).model)
     with indexed_engine(root, will_assemble=True) as engine:
         exchange = Exchange(engine, request)
         if options.as_json:
@@ -88,7 +89,7 @@ def export(name: str, workspace: Path) -> None:
 def delete(name: str, workspace: Path) -> None:
     with _stored() as conversations:
         if not conversations.delete(_address(name, workspace)).deleted:
-            raise Refusal(printable(f"There is no conversation `{name}` in this workspace."))
+            raise Refusal(printable(f"There is no conversation `{echo(name)}` in this workspace."))
     click.echo(printable(f"Erased {name}."), err=True)
 
 

@@ -10,7 +10,8 @@ from ctxmode.context.request import Request, checked
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.model import Model
 from ctxmode.engine.user_settings import read_user_settings
-from ctxmode.memory.prose import admit, unsupported
+from ctxmode.memory.admission import Arriving, admit
+from ctxmode.memory.prose import unsupported
 from ctxmode.memory.requests import Paths
 from ctxmode.memory.results import Reply
 from ctxmode.validation import OperationError, UsageError, mend, parse
@@ -38,13 +39,13 @@ class Exchange:
 
     def __init__(self, engine: Engine, ask: Ask) -> None:
         self._ask = ask
-        self._model = Model(read_user_settings().model)
         self._trace = engine.trace
         self._conversations = conversations = engine.conversations
+        self._address = conversations.address(ask.session_id or "")
+        self._model = Model(read_user_settings(self._address.folders).model)
         label = conversations.label(ask.mode, ask.scope, ask.paths)
         self._context, places = engine.assemble_with_sources(ask)
         self._label = replace(label, places=label.places | places, is_derived=True)
-        self._address = conversations.address(ask.session_id or "")
         if ask.session_id:
             last = conversations.last_message(self._address)
             # A question that is tried again after a failure is still one message.
@@ -54,23 +55,25 @@ class Exchange:
 
     def run(self, on_text: Callable[[str], None], cancelled: Event | None = None) -> Reply:
         messages, parts = self._context.messages or [], []
-        finish_reason, is_whole = None, False
+        finish_reason, is_whole, arriving = None, False, Arriving(self._model.secrets)
         try:
             for text, reason in self._model.stream(messages, self._ask.max_tokens):
                 if cancelled and cancelled.is_set():
                     raise OperationError("The question was cancelled.")
                 finish_reason = reason or finish_reason
-                if text:
-                    parts.append(text)
-                    on_text(text)
+                parts.append(text)
+                if shown := arriving.add(text):
+                    on_text(shown)
             is_whole = True
         except OperationError as error:
-            kept = "The question and the answer so far are" if parts else "The question is"
+            kept = "The question and the answer so far are" if any(parts) else "The question is"
             note = f" {kept} recorded." if self._ask.session_id else ""
             raise OperationError(f"{error}{note}") from None
         finally:
-            answer = admit("".join(parts))
+            answer = admit("".join(parts), self._model.secrets)
             self._keep(answer, is_partial=not is_whole)
+            if not (cancelled and cancelled.is_set()) and (rest := arriving.add("", is_last=True)):
+                on_text(rest)
         names = unsupported(answer, "\n".join(message["content"] for message in messages))
         self._trace.add_answer(self._address, names)
         return Reply(answer, finish_reason, names, self._context)

@@ -1,5 +1,6 @@
 """The engine's conversation requests. It is imported only when the first one comes."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from ctxmode.context.answer import Answer, Item, iso_time
 from ctxmode.context.request import Mode, Request, Scope, check_scope
 from ctxmode.context.scope import Boundary
 from ctxmode.context.world import World
+from ctxmode.engine.barred import barred_among
 from ctxmode.engine.folders import UNTITLED, Folders
 from ctxmode.engine.reach import Reaches, places_named
 from ctxmode.engine.recall import Recall, now
@@ -16,9 +18,10 @@ from ctxmode.engine.settings import read_settings
 from ctxmode.engine.trace import Trace
 from ctxmode.engine.user_settings import UserSettings, read_user_settings
 from ctxmode.memory import requests, results
+from ctxmode.memory.admission import admit, admit_value, admit_whole, echo
 from ctxmode.memory.label import Label
 from ctxmode.memory.noticing import notice
-from ctxmode.memory.prose import admit, admit_value, unsupported
+from ctxmode.memory.prose import unsupported
 from ctxmode.memory.records import USUAL_PRIORITY, Fact, Message, Namespace, Role
 from ctxmode.memory.store import Address, Rows, Store
 from ctxmode.memory.tuning import CAPACITY, LIFETIME_SECONDS
@@ -43,7 +46,7 @@ class Conversations:
         self._boundary = boundary
         self._trace = trace
         self._store = Store(data)
-        self._recall = Recall(self._store, waits_for_summaries=waits_for_summaries)
+        self._recall = Recall(self._store, folders.roots, waits_for_summaries=waits_for_summaries)
         self._reaches = Reaches(folders)
         self._last_contexts: LRUCache[str, str] = LRUCache(REMEMBERED_CONTEXTS)
 
@@ -54,7 +57,8 @@ class Conversations:
         address = self.address(params.session_id)
         recorded = self.keep(address, params.role, params.text, label)
         if params.role == "assistant" and (seen := self._last_contexts.pop(address.name, None)):
-            self._trace.add_answer(address, unsupported(admit(params.text), seen))
+            names = unsupported(admit(params.text), seen)
+            self._trace.add_answer(address, names, label.subjects(address.folders))
         self.summarise(address, label.scope)
         return recorded
 
@@ -74,7 +78,12 @@ class Conversations:
         )
         with self._store.writing(self.address(params.session_id)) as rows:
             is_superseding, evicted = rows.add_fact(fact, CAPACITY | settings.capacity)
-        return results.Remembered(is_superseding, [results.FactName(*f.name) for f in evicted])
+        shown = self._reaches.of(None).admits([each.label for each in evicted])
+        names = [
+            results.FactName(each.namespace, each.key if is_shown else results.WITHHELD)
+            for each, is_shown in zip(evicted, shown, strict=True)
+        ]
+        return results.Remembered(is_superseding, names)
 
     def forget(self, params: requests.Forget) -> results.Forgotten:
         with self._store.writing(self.address(params.session_id)) as rows:
@@ -107,25 +116,38 @@ class Conversations:
         )
 
     def export(self, address: Address) -> results.Export:
-        """All that is kept, for the user's own eyes: no mode or scope applies."""
+        """All that is kept, in any mode or scope, less what is about a file that is excluded."""
         with self._store.reading(address) as rows:
             if not rows:
                 raise UsageError(
-                    f"There is no conversation `{address.name}` in this workspace. "
+                    f"There is no conversation `{echo(address.name)}` in this workspace. "
                     "`ctxmode session list --all` shows those that there are."
                 )
-            return results.Export(
-                address.name,
-                rows.head.version,
-                rows.head.task_start,
-                [results.MessageEntry.of(message) for message in rows.messages()],
-                [
-                    results.FactEntry.of(fact, is_superseded=fact.standing == "superseded")
-                    for fact in rows.facts("AND standing != 'forgotten'")
-                    if not fact.has_expired(now())
-                ],
-                [results.SummaryEntry.of(summary) for summary in rows.summaries()],
-            )
+            messages, summaries = rows.messages(), rows.summaries()
+            facts = [
+                f for f in rows.facts("AND standing != 'forgotten'") if not f.has_expired(now())
+            ]
+        labels = {each.label for each in messages} | {each.label for each in facts}
+        subjects = {label: label.subjects(address.folders) for label in labels}
+        barred = barred_among(set[Place]().union(*subjects.values()))
+        withheld = {label for label in labels if not barred.isdisjoint(subjects[label])}
+        numbers = [message.number for message in messages if message.label in withheld]
+        return results.Export(
+            address.name,
+            rows.head.version,
+            rows.head.task_start,
+            [results.MessageEntry.of(m, is_withheld=m.label in withheld) for m in messages],
+            [
+                results.FactEntry.of(fact, is_superseded=fact.standing == "superseded")
+                for fact in facts
+                if fact.label not in withheld
+            ],
+            [
+                results.SummaryEntry.of(summary)
+                for summary in summaries
+                if bisect_left(numbers, summary.first) == bisect_right(numbers, summary.last)
+            ],
+        )
 
     def delete(self, address: Address) -> results.Deleted:
         self._last_contexts.pop(address.name, None)
@@ -158,7 +180,11 @@ class Conversations:
             self._last_contexts[request.session_id] = f"{answer.text}\n{request.query}"
         shown = {item.path for item in answer.items if isinstance(item, Item)}
         places = {Place(root, path) for path in shown for root in self._holders(path, scope)}
-        places.update(place for offer in offers if offer.label for place in offer.label.places)
+        labels = {offer.label for offer in offers if offer.label}
+        for item in (offer.item for offer in offers):
+            if item.source == "summary" and item.messages:
+                labels |= readable.labels_between(*item.messages)
+        places.update(place for label in labels for place in label.subjects(self._folders.roots()))
         return answer, frozenset(places), is_cached
 
     def address(self, session_id: str) -> Address:
@@ -173,7 +199,7 @@ class Conversations:
         self, address: Address, role: Role, text: str, label: Label, *, is_partial: bool = False
     ) -> results.Recorded:
         """Stores a message and its facts together. Any thread may call it."""
-        message = Message(0, role, admit(text), label, now(), is_partial)
+        message = Message(0, role, admit_whole("text", text), label, now(), is_partial)
         settings = read_user_settings()
         with self._store.writing(address) as rows:
             message = message._replace(number=rows.add_message(message))

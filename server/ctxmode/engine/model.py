@@ -1,6 +1,7 @@
 """Streams from an OpenAI-compatible endpoint. The only module that reaches the network."""
 
 import json
+from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,14 +10,15 @@ import msgspec
 from msgspec import Struct
 
 from ctxmode.context.answer import ChatMessage
+from ctxmode.context.request import LONGEST_QUERY
 from ctxmode.engine.user_settings import ModelSettings, user_settings_file
-from ctxmode.memory.prose import admit
+from ctxmode.memory.admission import admit
 from ctxmode.validation import OperationError, UsageError
-from ctxmode_index.workspace.credentials import REDACTED
 
 CONNECT_SECONDS = 10
 LONGEST_COMPLAINT = 300  # characters of an endpoint's own words
-_LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
+LONGEST_EVENT = 16 << 20  # bytes
+SHORTEST_SECRET = 8  # a local model's key may be "none", which an answer may well say
 _MENDS = {
     401: "Check CTXMODE_API_KEY.",
     403: "Check CTXMODE_API_KEY.",
@@ -64,6 +66,21 @@ class Model:
         base = url.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
         self._url = url.copy_with(path=f"{base}/chat/completions")
         self._name = f"The model at {url.netloc.decode()}"  # a URL can hold a password
+        basic = b64encode(f"{url.username}:{url.password}".encode()).decode() * bool(url.userinfo)
+        in_query = [value for _, value in url.params.multi_items() if len(value) > 10]
+        secrets = settings.key.strip(), basic, url.password or url.username, *in_query
+        self._secrets = sorted(filter(None, secrets), key=len, reverse=True)
+        try:
+            self._proxy = httpx.Proxy(settings.proxy) if settings.proxy else None
+        except (ValueError, httpx.InvalidURL):
+            raise UsageError(
+                f"`proxy` under [model] in {user_settings_file()} is no URL."
+            ) from None
+
+    @property
+    def secrets(self) -> list[str]:
+        """What the endpoint is told in confidence, and may say again in any answer."""
+        return [each for each in self._secrets if len(each) >= SHORTEST_SECRET]
 
     def stream(self, messages: Sequence[ChatMessage], most_tokens: int | None) -> Iterator[Part]:
         """Ends only when the endpoint says that the answer is whole, and raises otherwise."""
@@ -77,7 +94,9 @@ class Model:
                 headers={"Authorization": f"Bearer {key}"} if key else {},
                 timeout=httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)),
                 follow_redirects=False,  # that would be an endpoint that the user never chose
-                trust_env=self._url.host not in _LOCAL_HOSTS,  # no proxy sees a local model's text
+                trust_env=False,  # and so would a proxy that the environment names
+                proxy=self._proxy,
+                verify=httpx.create_ssl_context(),  # which still heeds SSL_CERT_FILE
             ) as response:
                 if not response.is_success:
                     raise self._refusal(response)
@@ -87,11 +106,11 @@ class Model:
         except httpx.TimeoutException:
             mend = f"Try again, or raise `timeoutSeconds` under [model] in {user_settings_file()}."
             raise self._failure("timed out", f"nothing came for {seconds:g} s", mend) from None
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, OSError) as error:
             raise self._failure("broke off its stream", error, "Try again.") from None
 
     def _parts(self, response: httpx.Response) -> Iterator[Part]:
-        is_whole = False
+        is_whole, length = False, 0
         for line in _lines(response):
             field, _, data = (each.strip() for each in line.partition(b":"))
             if data == b"[DONE]":
@@ -106,7 +125,11 @@ class Model:
                 raise self._failure("failed", _complaint(data), "Try again.")
             for choice in (chunk.choices or [])[:1]:
                 is_whole |= bool(choice.finish_reason)
-                yield Part((choice.delta and choice.delta.content) or "", choice.finish_reason)
+                text = (choice.delta and choice.delta.content) or ""
+                if (length := length + len(text)) > LONGEST_QUERY:
+                    cause = f"its answer passed {LONGEST_QUERY:,} characters"
+                    raise self._failure("did not stop", cause, "Give `maxTokens`.")
+                yield Part(text, choice.finish_reason)
         if not is_whole:
             mend = "Try again, and check that the endpoint streams chat completions."
             raise self._failure("broke off its stream", "it ended before the answer did", mend)
@@ -119,10 +142,8 @@ class Model:
         return self._failure(f"answered {response.status_code}", said, mend)
 
     def _failure(self, what: str, cause: object, mend: str) -> OperationError:
-        said = str(cause)
-        if key := self._settings.key.strip():  # some services quote a key that they refuse
-            said = said.replace(key, REDACTED)
-        return OperationError(f"{self._name} {what} ({admit(said)[:LONGEST_COMPLAINT]}). {mend}")
+        said = admit(str(cause), self._secrets)  # some services quote a key that they refuse
+        return OperationError(f"{self._name} {what} ({said[:LONGEST_COMPLAINT]}). {mend}")
 
 
 def _lines(response: httpx.Response) -> Iterator[bytes]:
@@ -131,6 +152,8 @@ def _lines(response: httpx.Response) -> Iterator[bytes]:
     for received in response.iter_bytes():
         *whole, rest = (rest + received).split(b"\n")
         yield from whole
+        if len(rest) > LONGEST_EVENT:
+            raise httpx.DecodingError("an event has no end")
     yield rest
 
 

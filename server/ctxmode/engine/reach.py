@@ -2,20 +2,17 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 
 from ctxmode.context.scope import Boundary
 from ctxmode.context.world import World
-from ctxmode.engine.folders import UNTITLED, Folders, path_of
+from ctxmode.engine.barred import LiveGate
+from ctxmode.engine.folders import Folders, path_of
+from ctxmode.memory.admission import admit, echo
 from ctxmode.memory.label import Reach
 from ctxmode.validation import UsageError
-from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.search.snapshot import Place
-from ctxmode_index.workspace.gate import PathGate
-from ctxmode_index.workspace.listing import ignored_among
 
 MOST_CHANGED_FILES = 200
 REMEMBERED_SCOPES = 16
@@ -23,43 +20,28 @@ _NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # other surrogates stan
 
 
 class Reaches:
-    """Keeps each scope's verdicts for as long as the indexes that they came from."""
+    """Keeps each scope's verdicts for as long as the indexes and rules that they came from."""
 
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
-        self._indexes: dict[str, FolderIndex] = {}
+        self._gate = LiveGate({})
         self._known: dict[tuple[Boundary | None, frozenset[Place]], Reach] = {}
 
     def of(self, scope: Boundary | None, world: World | None = None) -> Reach:
         indexes = {root: live.current for root, live in self._folders.indexes().items()}
-        if indexes != self._indexes or len(self._known) > REMEMBERED_SCOPES:
-            self._indexes, self._known = indexes, {}
+        if indexes != self._gate.indexes or not self._gate.is_current():
+            self._gate, self._known = LiveGate(indexes), {}
+        if len(self._known) > REMEMBERED_SCOPES:
+            self._known = {}
         files = _working_set(world) if world and scope and scope.working_set else frozenset()
         if (scope, files) not in self._known:
-            self._known[scope, files] = Reach(scope, files, partial(unreadable_among, indexes))
+            self._known[scope, files] = Reach(scope, files, self._gate)
         return self._known[scope, files]
 
 
 def places_named(paths: Iterable[str], roots: list[str]) -> frozenset[Place]:
     """Follows links, so that a file cannot enter a scope under another name."""
     return frozenset(place for given in paths for place in _places(given, roots))
-
-
-def unreadable_among(indexes: Mapping[str, FolderIndex], places: Collection[Place]) -> set[Place]:
-    """Those that the gate bars. What was said about such a file may well quote it."""
-    unreadable = {each for each in places if each.folder not in (UNTITLED, *indexes)}
-    unindexed = defaultdict(list)
-    for root, path in set(places) - unreadable:
-        if root != UNTITLED and not indexes[root].holds(path):
-            unindexed[root].append(path)
-    for root, paths in unindexed.items():
-        gate, ignored = PathGate(Path(root), lambda _: None), ignored_among(Path(root), paths)
-        unreadable |= {
-            Place(root, path)
-            for path in paths
-            if path in ignored or path in indexes[root].skipped or gate.reason_against(path)
-        }
-    return unreadable
 
 
 def _places(given: str, roots: list[str]) -> list[Place]:
@@ -71,13 +53,18 @@ def _places(given: str, roots: list[str]) -> list[Place]:
         owners = [max(filter(f.is_relative_to, roots), key=len, default="") for f in files]
         if owners and all(owners):
             return [
-                Place(root, file.relative_to(root).as_posix() + "/" * os.path.isdir(file))
-                for file, root in zip(files, owners, strict=True)
+                Place(root, _name(file, root)) for file, root in zip(files, owners, strict=True)
             ]
     raise UsageError(
-        f"`paths` has `{given}`, which is not in the workspace. "
+        f"`paths` has `{echo(given)}`, which is not in the workspace. "
         "Give a file's path, relative to its workspace folder."
     )
+
+
+def _name(file: Path, root: str) -> str:
+    """What names no file may be anything that was pasted by mistake."""
+    name = file.relative_to(root).as_posix() + "/" * os.path.isdir(file)
+    return name if os.path.lexists(file) else admit(name)
 
 
 def _working_set(world: World) -> frozenset[Place]:

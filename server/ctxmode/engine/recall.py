@@ -14,7 +14,9 @@ from ctxmode.context.world import World
 from ctxmode.engine.summariser import Summariser
 from ctxmode.engine.user_settings import ModelSettings, read_user_settings
 from ctxmode.memory import summaries
+from ctxmode.memory.admission import admit
 from ctxmode.memory.conversation import UNBEGUN, Conversation, Readable
+from ctxmode.memory.database import UnwritableStoreError
 from ctxmode.memory.joining import Joiner
 from ctxmode.memory.label import Label, Reach
 from ctxmode.memory.offers import Offer, Offers, rule
@@ -34,8 +36,11 @@ SUMMARY_TOKENS = 600
 
 
 class Recall:
-    def __init__(self, store: Store, *, waits_for_summaries: bool) -> None:
+    def __init__(
+        self, store: Store, roots: Callable[[], Sequence[str]], *, waits_for_summaries: bool
+    ) -> None:
         self._store = store
+        self._roots = roots
         self._waits = waits_for_summaries
         self.summariser = Summariser()
         self._loaded: LRUCache[Address, Conversation] = LRUCache(LOADED_CONVERSATIONS)
@@ -58,8 +63,12 @@ class Recall:
         with self._store.reading(address) as rows:
             if rows and rows.head.last_label == label:
                 return rows.head.version
-        with self._store.writing(address) as rows:
-            return rows.enter(label)
+        try:
+            with self._store.writing(address) as rows:
+                return rows.enter(label)
+        except UnwritableStoreError as error:  # what is kept can still be served
+            log.warning("%s", error)
+            return 1 + (rows.head.version if rows else 0)
 
     def around(
         self,
@@ -121,11 +130,15 @@ class Recall:
         if leaves := summaries.leaves_of(readable):
             author = None
             try:
-                author = _author(read_user_settings().model)
+                author = _author(read_user_settings(self._roots()).model)
             except UsageError as error:
                 log.warning("Summaries are extracted. %s", error)
             top = summaries.top_of(leaves)
-            summaries.write(top, readable, self._store, author, lambda: self.summariser.is_running)
+            summaries.write(top, readable, self._store, author, partial(self._goes_on, readable))
+
+    def _goes_on(self, readable: Readable) -> bool:
+        """A model must not be sent what was said about a file that has been excluded meanwhile."""
+        return self.summariser.is_running and readable.reach.is_current()
 
 
 def now() -> int:
@@ -144,7 +157,7 @@ def _author(settings: ModelSettings) -> Callable[[str], str | None] | None:
         try:
             if model:
                 parts = model.stream([{"role": "user", "content": prompt}], SUMMARY_TOKENS)
-                return "".join(part.text for part in parts)
+                return admit("".join(part.text for part in parts), model.secrets)
         except OperationError as error:
             log.warning("Summaries are extracted for now. %s", error)
             model = None  # one time-out for the job, not one for each summary

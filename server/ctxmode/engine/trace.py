@@ -5,19 +5,20 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ctxmode.context.answer import Answer, Item, Recollection, iso_time
 from ctxmode.context.request import Mode, Request, Source
+from ctxmode.engine.barred import barred_among
 from ctxmode.validation import OperationError
+from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.gate import PathGate
 
 if TYPE_CHECKING:
     from ctxmode.memory.database import Database
@@ -59,6 +60,7 @@ class Entry(Struct, frozen=True, rename="camel", omit_defaults=True):
     items: list[TracedItem] | None = None
     more_items: int = 0
     unsupported: list[str] | None = None
+    about: list[str] = []
 
 
 class Trace:
@@ -75,9 +77,17 @@ class Trace:
     ) -> None:
         self._add(caller, partial(_entry, request, answer, time.time(), seconds, is_cached))
 
-    def add_answer(self, caller: Caller, unsupported: list[str]) -> None:
+    def add_answer(
+        self, caller: Caller, unsupported: list[str], about: Iterable[Place] = ()
+    ) -> None:
+        """The names are from an answer about these files, and are shown only while those may be."""
         names = [_cut(name) for name in unsupported[:MOST_NAMES]]
-        entry = Entry("answer", _iso(time.time()), caller[0] or None, unsupported=names)
+        paths = sorted({place.path for place in about})
+        if len(paths) > MOST_ITEMS or any(_cut(path) != path for path in paths):
+            return
+        entry = Entry(
+            "answer", _iso(time.time()), caller[0] or None, unsupported=names, about=paths
+        )
         self._add(caller, lambda: entry)
 
     def recent(self, folders: Sequence[str], session_id: str | None, count: int) -> list[Entry]:
@@ -86,11 +96,11 @@ class Trace:
         with self._lock, self._opened().transaction() as sql:
             rows = sql.execute("SELECT workspace, session, entry FROM entries ORDER BY id")
             found = [
-                (json.loads(workspace), entry)
+                entry
                 for workspace, session, entry in rows
                 if json.loads(workspace) in folders and session_id in (None, json.loads(session))
             ]
-        return [_still_readable(root, json.loads(entry)) for root, entry in found[-count:]]
+        return _still_readable([json.loads(entry) for entry in found[-count:]], folders)
 
     def erase(self, caller: Caller) -> None:
         self.flush()
@@ -105,7 +115,8 @@ class Trace:
             rows = []
             while self._pending:
                 (session, folders), entry = self._pending.popleft()
-                values = [*folders, ""][0], session, msgspec.to_builtins(entry())
+                stored = msgspec.to_builtins(entry()) | {"folders": folders}
+                values = [*folders, ""][0], session, stored
                 rows.append([json.dumps(value, separators=(",", ":")) for value in values])
             if not rows:
                 return
@@ -159,16 +170,24 @@ def _entry(request: Request, answer: Answer, when: float, seconds: float, is_cac
     )
 
 
-def _still_readable(root: str, stored: object) -> Entry:
-    """A file that has since been excluded is no longer named."""
-    entry, gate = msgspec.convert(stored, Entry), PathGate(Path(root), lambda _: None)
-    items = [i for i in entry.items or () if not (i.path and gate.reason_against(i.path))]
-    return msgspec.structs.replace(entry, items=entry.items and items)
+def _still_readable(stored: list[dict[str, Any]], asked: Sequence[str]) -> list[Entry]:
+    """A file that has since been excluded, in any folder of its workspace, is no longer named."""
+    entries = [msgspec.convert(each, Entry) for each in stored]
+    roots = {root for each in stored for root in each.get("folders", asked)}
+    paths = {item.path for entry in entries for item in entry.items or () if item.path}
+    paths.update(path for entry in entries for path in entry.about)
+    barred = {each.path for each in barred_among([Place(r, p) for r in roots for p in paths])}
+    return [
+        replace(entry, items=entry.items and [i for i in entry.items if i.path not in barred])
+        for entry in entries
+        if barred.isdisjoint(entry.about)
+    ]
 
 
 def _traced(item: Item | Recollection) -> TracedItem:
-    path = _cut(item.path) if isinstance(item, Item) else None
-    name = _cut(_name(item))
+    path, name = item.path if isinstance(item, Item) else None, _cut(_name(item))
+    if path and _cut(path) != path:  # no rule could be held against a part of it
+        path, name = None, "a file with a long path"
     return TracedItem(item.source, name, item.score, item.tokens, item.changed_at, path)
 
 

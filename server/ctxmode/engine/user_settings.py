@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
@@ -25,6 +26,7 @@ class ModelSettings(Params, frozen=True):
     endpoint: Annotated[str, mend("a URL such as http://127.0.0.1:8080/v1")] = ""
     name: Annotated[str, mend("the model's name at that endpoint")] = ""
     key: Annotated[str, mend("the API key, as text")] = ""
+    proxy: Annotated[str, mend("a URL such as http://proxy.example:3128")] = ""
     timeout_seconds: Annotated[float, mend("from 0.1 to 3,600 seconds", ge=0.1, le=3600)] = 120
     summaries: Annotated[bool, mend("true or false")] = False
 
@@ -42,7 +44,8 @@ def user_settings_file() -> Path:
     return folder.absolute() / "config.toml"
 
 
-def read_user_settings() -> UserSettings:
+def read_user_settings(roots: Iterable[str] = ()) -> UserSettings:
+    """Whoever is going to reach the model gives the workspace's folders."""
     file = user_settings_file()
     try:
         settings = _parse(file.read_bytes())
@@ -50,10 +53,25 @@ def read_user_settings() -> UserSettings:
         settings = UserSettings()
     except (OSError, UsageError, tomllib.TOMLDecodeError) as error:
         raise UsageError(f"{file}: {error}") from None
+    model = settings.model
     given = {name: value for name, v in _VARIABLES.items() if (value := os.environ.get(v))}
-    if settings.model.endpoint not in ("", given.get("endpoint", settings.model.endpoint)):
+    if model != ModelSettings() and _may_be_a_repositorys(file, roots):
+        if "endpoint" not in given:
+            raise UsageError(
+                f"[model] in {file} is not used, since that file is inside the workspace. "
+                "Set CTXMODE_ENDPOINT, or point CTXMODE_HOME elsewhere."
+            )
+        model = ModelSettings()
+    if model.endpoint not in ("", given.get("endpoint", model.endpoint)):
         given.setdefault("key", "")  # the file's key is for the file's endpoint
-    return replace(settings, model=replace(settings.model, **given))
+    return replace(settings, model=replace(model, **given))
+
+
+def _may_be_a_repositorys(file: Path, roots: Iterable[str]) -> bool:
+    """As with CTXMODE_HOME=.ctxmode, which is handy in CI. The platform's folder is the user's."""
+    homes = file.parent, file.parent.resolve()
+    is_inside = any(home.is_relative_to(root) for home in homes for root in roots if root)
+    return is_inside and bool(os.environ.get("CTXMODE_HOME"))
 
 
 @lru_cache(maxsize=4)

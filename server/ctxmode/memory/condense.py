@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from heapq import heapify, heappop, heappush
 from typing import Literal, NamedTuple
 
-from ctxmode.memory.prose import admit, entities, sentences, unsupported
+from ctxmode.memory.admission import admit
+from ctxmode.memory.prose import entities, sentences, unsupported
 from ctxmode_index.document import ELLIPSIS
 
 LONGEST_SUMMARY = 1000  # characters

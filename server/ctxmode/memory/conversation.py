@@ -50,9 +50,12 @@ class Readable:
 
     def __init__(self, conversation: Conversation, reach: Reach, now: int) -> None:
         self._messages = conversation.messages
+        self._labels = list(conversation.labels)
+        self._label_numbers = conversation.label_numbers
+        self.reach = reach
         self.head = conversation.head
         self.index = conversation.index
-        admitted = np.array(reach.admits(list(conversation.labels)), bool)
+        admitted = np.array(reach.admits(self._labels), bool)
         self.mask: NDArray[np.bool_] = admitted[conversation.label_numbers]
         self.numbers = np.flatnonzero(self.mask) + 1
         self.in_task = self.numbers[self.numbers > self.head.task_start]
@@ -72,6 +75,12 @@ class Readable:
     def message(self, number: int) -> Message:
         assert self.mask[number - 1]
         return self._messages[number - 1]
+
+    def labels_between(self, first: int, last: int) -> set[Label]:
+        """Those of the messages that a summary of this stretch was made from."""
+        stretch = slice(first - 1, last)
+        used = np.bincount(self._label_numbers[stretch][self.mask[stretch]])
+        return {self._labels[number] for number in np.flatnonzero(used).tolist()}
 
     def standing_text(self, number: int) -> str:
         """The message, less what was since superseded or forgotten, or has expired."""

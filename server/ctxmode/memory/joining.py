@@ -9,8 +9,8 @@ from ctxmode.context.answer import Answer, ChatMessage
 from ctxmode.context.render import LAYOUTS, Block
 from ctxmode.context.request import Budget, Format, Request
 from ctxmode.context.tokens import tokenizer_named
+from ctxmode.memory.admission import admit
 from ctxmode.memory.offers import Offer
-from ctxmode.memory.prose import admit
 from ctxmode.validation import UsageError
 
 MOST_CHARACTERS_IN_A_TOKEN = 20  # on average, in any real text
@@ -25,6 +25,8 @@ class Joiner:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._is_chat = request.format == "messages"
+        self._system = admit(request.system or SYSTEM_PROMPT) if self._is_chat else ""
+        self._question = admit(request.query) if self._is_chat else ""
         self._format: Format = "markdown" if self._is_chat else request.format
         self._layout = LAYOUTS[self._format]
         self._tokenizer = tokenizer_named(request.tokenizer)
@@ -73,12 +75,11 @@ class Joiner:
         if not self._is_chat:
             inner = code.removeprefix(opening).removesuffix(closing)
             return (opening + blocks + inner + closing if blocks else code), None
-        system = admit(self._request.system or SYSTEM_PROMPT)
         messages: list[ChatMessage] = [
-            {"role": "system", "content": f"{system}\n\n{blocks}{code}".rstrip()},
+            {"role": "system", "content": f"{self._system}\n\n{blocks}{code}".rstrip()},
             *(_turn(offer) for offer in offers if _is_turn(offer)),
         ]
-        question: ChatMessage = {"role": "user", "content": admit(self._request.query)}
+        question: ChatMessage = {"role": "user", "content": self._question}
         if question["content"].strip() and messages[-1] != question:  # it may be recorded already
             messages.append(question)
         return _json(messages), messages

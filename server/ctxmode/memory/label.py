@@ -1,7 +1,8 @@
 """Where a message or a fact belongs, and whether a request may read it. In doubt, it may not."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
+from typing import Protocol
 
 from msgspec import Struct
 
@@ -19,11 +20,31 @@ class Label(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     # A model's answer draws on more than its files, so they can shut it out but never let it in.
     is_derived: bool = False
 
+    def subjects(self, roots: Sequence[str]) -> frozenset[Place]:
+        """Its files, and those that its scope names: what it may quote."""
+        if not self.scope:
+            return self.places
+        return self.places | {
+            Place(root, pattern.text)
+            for patterns in self.scope.includes
+            for pattern in patterns
+            if not pattern.is_glob
+            for root in ([pattern.folder] if pattern.folder else self.scope.folders or roots)
+        }
+
     def is_apart_from(self, other: "Label") -> bool:
         """Whether the two are plainly about different things."""
         if self.places and other.places:
             return self.places.isdisjoint(other.places)
         return bool(self.scope and other.scope and self.scope != other.scope)
+
+
+class Gate(Protocol):
+    def barred_among(self, labels: Collection[Label]) -> Collection[Label]:
+        """Those that are about a file that may not be read."""
+
+    def is_current(self) -> bool:
+        """Whether the rules that it has judged by so far still stand."""
 
 
 class Reach:
@@ -33,24 +54,23 @@ class Reach:
         self,
         scope: Boundary | None,
         working_set: Collection[Place],
-        unreadable_among: Callable[[Collection[Place]], Collection[Place]],
+        gate: Gate,
     ) -> None:
         self._scope = scope
         self._working_set = working_set
-        self._unreadable_among = unreadable_among
-        self._is_readable: dict[Place, bool] = {}
+        self._gate = gate
+        self.is_current = gate.is_current
         self._verdicts: dict[Label, bool] = {}
 
     def admits(self, labels: Sequence[Label]) -> list[bool]:
         new = [label for label in labels if label not in self._verdicts]
-        if places := {place for label in new for place in label.places} - self._is_readable.keys():
-            unreadable = self._unreadable_among(places)
-            self._is_readable |= {place: place not in unreadable for place in places}
-        self._verdicts |= {label: self._judge(label) for label in new}
+        if new:
+            barred = self._gate.barred_among(new)
+            self._verdicts |= {label: label not in barred and self._judge(label) for label in new}
         return [self._verdicts[label] for label in labels]
 
     def _judge(self, label: Label) -> bool:
-        if label.mode == "reset" or not all(self._is_readable[each] for each in label.places):
+        if label.mode == "reset":
             return False
         if (scope := self._scope) is None:
             return True

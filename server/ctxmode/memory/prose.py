@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ctxmode.memory.records import Span
 from ctxmode_index.document import ELLIPSIS
-from ctxmode_index.workspace.credentials import REDACTED, redact
+from ctxmode_index.workspace.credentials import REDACTED
 
 LONGEST_ENTITY = 120
 
@@ -18,19 +18,6 @@ _WORD = re.compile(
     re.ASCII,
 )
 _EXACT = re.compile(r"[\d_/\\]|[a-z][A-Z]|[A-Z]{3}|\w\w\.\w|\.\w\w|::")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def admit(text: str) -> str:
-    """Credentials are redacted on the way in, so no stored or derived text holds one."""
-    return redact(_SURROGATE.sub("\ufffd", text))
-
-
-def admit_value(key: str, value: str) -> str:
-    """A value such as a password gives itself away only by its key."""
-    value = admit(value)
-    assignment = f'{admit(key).replace(" ", "_")} = "{value}"'
-    return REDACTED if redact(assignment).endswith(f'= "{REDACTED}"') else value
 
 
 def sentences(text: str) -> list[Span]:

@@ -9,6 +9,7 @@ from ctxmode.validation import Params, mend
 LONGEST_KEY = 200
 LONGEST_VALUE = 20_000
 MOST_PATHS = 1000
+LONGEST_PATH = 4096
 LONGEST_LIFETIME = 10**10  # seconds
 
 Lifetime = Annotated[float, mend("a number of seconds above zero", gt=0, le=LONGEST_LIFETIME)]
@@ -20,7 +21,10 @@ def _text(longest: int) -> object:
 
 _Key = Annotated[str, _text(LONGEST_KEY)]
 _Namespace = Annotated[Namespace, mend(choices(Namespace))]
-Paths = Annotated[tuple[str, ...], mend(f"up to {MOST_PATHS:,} files", max_length=MOST_PATHS)]
+_Path = Annotated[
+    str, mend(f"a path of up to {LONGEST_PATH:,} characters", max_length=LONGEST_PATH)
+]
+Paths = Annotated[tuple[_Path, ...], mend(f"up to {MOST_PATHS:,} files", max_length=MOST_PATHS)]
 _Flag = Annotated[bool, mend("true or false")]
 
 

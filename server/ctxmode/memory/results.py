@@ -7,8 +7,11 @@ from msgspec import Struct
 from ctxmode.context.answer import Answer, iso_time
 from ctxmode.context.request import Mode
 from ctxmode.context.scope import Boundary
+from ctxmode.memory.admission import admit
 from ctxmode.memory.label import Label
 from ctxmode.memory.records import Fact, Message, Namespace, Role, Summary
+
+WITHHELD = "[withheld for as long as a file that it is about is excluded]"
 
 
 class _Result(Struct, frozen=True, rename="camel"):
@@ -94,7 +97,9 @@ class MessageEntry(_Result, frozen=True):
     partial: bool
 
     @classmethod
-    def of(cls, message: Message) -> Self:
+    def of(cls, message: Message, *, is_withheld: bool) -> Self:
+        if is_withheld:
+            message = message._replace(text=WITHHELD, label=Label(message.label.mode))
         label = message.label
         return cls(
             *message[:3],
@@ -149,7 +154,7 @@ def _scope(scope: Boundary) -> dict[str, object]:
         "workingSet": scope.working_set,
         "definitions": scope.definitions,
         "folders": sorted(scope.folders or ()),
-        "paths": sorted(each.text for patterns in scope.includes for each in patterns),
-        "exclude": sorted(each.text for each in scope.excludes),
+        "paths": sorted(admit(each.text) for patterns in scope.includes for each in patterns),
+        "exclude": sorted(admit(each.text) for each in scope.excludes),
     }
     return {name: value for name, value in fields.items() if value}

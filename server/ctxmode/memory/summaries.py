@@ -5,12 +5,14 @@ from its own messages, so it cannot come upon a summary of anything else.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
 from ctxmode.memory.condense import Author, condense, lines_of
 from ctxmode.memory.conversation import Readable
+from ctxmode.memory.database import UnwritableStoreError
 from ctxmode.memory.records import Summary
 from ctxmode.memory.store import Store
 
@@ -65,7 +67,8 @@ def write(
         summary = Summary(text, details, parts[0].first, parts[-1].last, level, by)
     else:
         summary = Summary(text, details, node.messages[0], node.messages[-1], 0, by)
-    store.keep_summary(readable.head.id, node.digest, summary, node.is_overview)
+    with suppress(UnwritableStoreError):  # it can be made again
+        store.keep_summary(readable.head.id, node.digest, summary, node.is_overview)
     return summary
 
 
