@@ -26,7 +26,15 @@ SAMPLES = [
     for path in sorted(FOLDER.glob("*.*"))
     if path.suffix != ".outline"
 ]
-CODE_SAMPLES = [sample for sample in SAMPLES if sample.language.is_code]
+CODE_SAMPLES = [sample for sample in SAMPLES if sample.language.grammar]
+# By file name. In the server's own process, each would end it, hold it, or take gigabytes.
+HOSTILE = {
+    "indented.py": "".join(f"{' ' * n}if x:\n" for n in range(600)) + " " * 600 + 'f"{x}"\n',
+    "comments.py": "# a comment\n" * 30_000,
+    "heredoc.rb": f"puts <<{'A' * 1019}\ntext\n{'A' * 1019}\n",
+    "comparisons.ts": "a < b,\n" * 30_000,
+    "pipeline.sh": "a |\n" * 30_000,
+}
 
 
 def checked_outline(text, language):
@@ -36,8 +44,9 @@ def checked_outline(text, language):
 
     reached = 0
     for chunk in outline.chunks:
-        assert reached == chunk.start < chunk.stop <= chunk.start + MAX_ROWS
+        assert reached == chunk.start < chunk.stop
         characters = sum(map(len, lines[chunk.start : chunk.stop]))
+        assert chunk.stop <= chunk.start + MAX_ROWS or not characters
         assert characters <= MAX_CHARACTERS or chunk.stop == chunk.start + 1
         assert NONE <= chunk.symbol < len(outline.symbols)
         reached = chunk.stop

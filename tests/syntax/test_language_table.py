@@ -44,7 +44,11 @@ def test_no_two_rows_claim_the_same_file_or_name():
     assert len(names) == len(set(names))
 
 
-def test_grammars_load_only_when_used():
-    program = "import sys, ctxmode_index.syntax.parse; print(*sys.modules)"
+def test_no_grammar_is_loaded_in_the_process_that_asks():
+    program = """if True:
+        import sys
+        from ctxmode_index.syntax import languages, parse
+        assert parse.outline_of("x = 1", languages.language_named("py"), seconds=60).symbols
+        print(*sys.modules)"""
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert [module for module in modules if module.startswith("tree_sitter_")] == []
+    assert [module for module in modules if module.startswith("tree_sitter")] == []

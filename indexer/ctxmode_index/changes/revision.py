@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxmode_index.document import Document, common_ends, indent_of
-from ctxmode_index.syntax.outline import NONE, Outline, Symbol
-from ctxmode_index.syntax.parse import Structure, outline_of, structure_of
+from ctxmode_index.syntax.outline import NONE, Outline, Structure, Symbol
+from ctxmode_index.syntax.parse import outline_from, outline_of, structure_of
 
 SHORT_TEXT = 60  # lines; it is parsed whole
 
@@ -30,14 +30,14 @@ class _Run(NamedTuple):
 def revised_outline(text: str, earlier: Document, *, seconds: float) -> Outline:
     """Raises TimeoutError as `outline_of` does."""
     lines, language = text.split("\n"), earlier.language
-    runs = list(_Runs(earlier, lines).among(NONE)) if len(lines) > SHORT_TEXT else []
-    if runs and language.is_code:
+    is_worthwhile = language.grammar and len(lines) > SHORT_TEXT
+    if is_worthwhile and (runs := list(_Runs(earlier, lines).among(NONE))):
         hollow = lines.copy()
         for *_, rows, shift in runs:
             hollow[rows.start + shift : rows.stop + shift] = [""] * len(rows)
         parsed = structure_of("\n".join(hollow), language, seconds)
         if filled := _filled(parsed, runs, earlier.outline):
-            return filled.outline(lines)
+            return outline_from(filled, lines)
     return outline_of(text, language, seconds=seconds)
 
 

@@ -17,8 +17,7 @@ from ctxmode_index.search.embedder import DIMENSIONS, SCALE
 from ctxmode_index.search.tables import chunk_table, chunk_texts, symbol_table
 from ctxmode_index.syntax.chunks import chunks_of
 from ctxmode_index.syntax.languages import MARKDOWN, Language
-from ctxmode_index.syntax.outline import NONE, Outline, Symbol
-from ctxmode_index.syntax.symbols import MAX_NAME_LENGTH
+from ctxmode_index.syntax.outline import MAX_NAME_LENGTH, NONE, Outline, Symbol
 
 # These keep all later work on a record in proportion to its text.
 MOST_BYTES_A_CHARACTER = 32

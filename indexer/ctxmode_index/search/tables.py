@@ -35,7 +35,11 @@ _TEST_PATH = re.compile(
     r"|([_.](tests?|spec)|Tests?|Spec)\.\w+$"
 )
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+|(?<=\*)\w+")
-_FAMILIES = {"javascript": "typescript", "tsx": "typescript", "c": "cpp", "kotlin": "java"}
+_FAMILIES = {
+    **dict.fromkeys(["javascript", "tsx", "vue", "svelte"], "typescript"),
+    "c": "cpp",
+    "kotlin": "java",
+}
 
 
 class FileColumn:

@@ -85,6 +85,9 @@ class _Rows:
     def best_cut(self, start: int, stop: int, seams: set[int]) -> int:
         """Where to end the first chunk of rows that are too many for one."""
         lines, offsets = self._lines, self._offsets
+        # A notebook's outputs leave thousands of empty rows, which are one chunk.
+        if (filled := bisect_right(offsets, offsets[start], start) - 1) - start > MAX_ROWS:
+            return min(filled, stop)
         characters = offsets[stop] - offsets[start]
         pieces = ceil(max((stop - start) / TARGET_ROWS, characters / TARGET_CHARACTERS))
         last_fitting = bisect_right(offsets, offsets[start] + MAX_CHARACTERS, start) - 1

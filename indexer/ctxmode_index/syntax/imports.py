@@ -9,6 +9,8 @@ from ctxmode_index.syntax.languages import Language
 
 EVERYTHING = "*"
 DEFAULT_EXPORT = "default"
+LONGEST_STATEMENTS = 100_000  # characters, all together
+LONGEST_RUST_PATH = 30  # steps
 
 
 class Import(NamedTuple):
@@ -20,10 +22,14 @@ class Import(NamedTuple):
 @lru_cache(maxsize=512)
 def imports_in(statements: str, language: Language) -> tuple[Import, ...]:
     reader = _READERS.get(language.name)
-    return tuple(reader(_COMMENT.sub("", statements))) if reader else ()
+    text = _COMMENT.sub("", statements[:LONGEST_STATEMENTS])
+    text = _LONG_RUN.sub(lambda run: "\n" if "\n" in run[0] else " ", text)
+    return tuple(reader(text)) if reader else ()
 
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))(?://|# ).*", re.MULTILINE)
+# The readers' patterns are quadratic in a run of spaces or of one word.
+_LONG_RUN = re.compile(r"(?<![\s(])[\s(]{40,}|(?<![\w.:*])[\w.:*]{300,}")
 _RENAMED = re.compile(r"(?:\btype\s+)?([\w$*]+(?:\.\w+)*)(?:(?:\s+as\s+|\s*:\s*)([\w$]+))?")
 
 
@@ -38,7 +44,8 @@ def _python(text: str) -> Iterator[Import]:
 
 
 def _ecmascript(text: str) -> Iterator[Import]:
-    pattern = r"""\b(?:import|export|const|let|var)\s+(?:type\s+)?([^'";=]*?)\s*
+    pattern = r"""\b(?:import|export|const|let|var)\s+(?:type\s+)?
+                  ((?:(?!\b(?:import|export|const|let|var)\s)[^'";=])*?)\s*
                   (?:\bfrom\s*|=\s*(require)\(\s*)['"]([^'"]+)['"]"""
     for clause, is_required, module in re.findall(pattern, text, re.VERBOSE):
         outside, _, inside = clause.partition("{")
@@ -59,7 +66,7 @@ def _rust(text: str) -> Iterator[Import]:
     for tree in re.findall(r"\buse\s+([^;]+)", text):
         prefixes: list[list[str]] = [[]]
         for path, alias, end in re.findall(r"([\w:*]*)(?:\s+as\s+(\w+))?\s*([{},]|$)", tree):
-            steps = [*prefixes[-1], *filter(None, path.split("::"))]
+            steps = [*prefixes[-1], *filter(None, path.split("::"))][:LONGEST_RUST_PATH]
             if end == "{":
                 prefixes.append(steps)
             elif path and steps:
@@ -85,6 +92,8 @@ _READERS: dict[str, Callable[[str], Iterator[Import]]] = {
     "javascript": _ecmascript,
     "typescript": _ecmascript,
     "tsx": _ecmascript,
+    "vue": _ecmascript,
+    "svelte": _ecmascript,
     "go": _go,
     "rust": _rust,
     "java": _java,

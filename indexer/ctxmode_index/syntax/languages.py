@@ -29,10 +29,11 @@ class Language:
     queries: str = ""  # files in queries/; where two patterns find one name, the first wins
     blocks: str = ""  # the types of node whose children are statements
     notation: Notation = Notation()
+    has_scripts: bool = False  # its code is JavaScript or TypeScript, in <script> blocks
 
     @property
     def is_code(self) -> bool:
-        return bool(self.grammar)
+        return bool(self.grammar) or self.has_scripts
 
 
 def language_of(path: str, first_line: str) -> Language:
@@ -51,6 +52,7 @@ def language_named(name: str) -> Language:
 
 TEXT = Language("text", ".txt", "plaintext")
 MARKDOWN = Language("markdown", ".md .markdown .mdx", "md mdx")
+NOTEBOOK = Language("ipynb", ".ipynb")  # once admitted, it has its kernel's language
 
 LANGUAGES = (
     Language(
@@ -232,6 +234,9 @@ LANGUAGES = (
             block_words=(r"(?:^|;) *(?:if|for|while|until|case)\b", r"\b(?:fi|done|esac)\b"),
         ),
     ),
+    Language("vue", ".vue", has_scripts=True),
+    Language("svelte", ".svelte", has_scripts=True),
+    NOTEBOOK,
     MARKDOWN,
     TEXT,
     # These are cut into windows like any text, and have a row for the sake of their fence tags.

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ctxmode_index.syntax.outline import NONE, Symbol
-from ctxmode_index.syntax.symbols import MAX_NAME_LENGTH
+from ctxmode_index.syntax.outline import MAX_NAME_LENGTH, NONE, Symbol
 
 _ATX_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*$")
-_FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}+(?!.*`)|~{3,})")
 # A list item, quotation, table, tag or indented code: dashes under these are only a rule.
 _NOT_A_PARAGRAPH = re.compile(r" {4}|\t| *(?:[-*+] |\d+[.)] |[>|<])")
 _FRONT_MATTER_MARKS = ("---", "+++")

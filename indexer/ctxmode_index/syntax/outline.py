@@ -1,6 +1,6 @@
 """The structure of one text. Rows count from zero, and a `stop` is the row after the last."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -14,6 +14,7 @@ TYPE_KINDS: frozenset[Kind] = frozenset(
     {"class", "interface", "struct", "enum", "trait", "impl", "type"}
 )
 NONE = -1  # stands for a missing row or symbol
+MAX_NAME_LENGTH = 200
 
 
 class Symbol(Struct, array_like=True, frozen=True, gc=False):
@@ -40,6 +41,14 @@ class Chunk(Struct, array_like=True, frozen=True, gc=False):
     start: int
     stop: int
     symbol: int  # the index of the symbol that it is, is part of, or begins with; or NONE
+
+
+class Structure(NamedTuple):
+    """What it takes a parser to know."""
+
+    symbols: list[Symbol]
+    imports: list[tuple[int, int]]
+    statements: list[int]
 
 
 class Outline(Struct, array_like=True, frozen=True, gc=False):

@@ -1,71 +1,61 @@
 """From a text to its outline."""
 
-from bisect import bisect_right
-from typing import NamedTuple
+import logging
+from itertools import accumulate
 
-from tree_sitter import Node
-
-from ctxmode_index.syntax.captures import Captures
 from ctxmode_index.syntax.chunks import chunks_of
-from ctxmode_index.syntax.grammar import Grammar, stop_row
-from ctxmode_index.syntax.hazards import is_hazardous
+from ctxmode_index.syntax.isolation import GrammarCrashError, isolated_structure
 from ctxmode_index.syntax.languages import MARKDOWN, Language
 from ctxmode_index.syntax.markdown import sections_of
-from ctxmode_index.syntax.outline import Outline, Symbol
-from ctxmode_index.syntax.preambles import Preambles
-from ctxmode_index.syntax.repair import repaired_reading
-from ctxmode_index.syntax.statements import statements_of
-from ctxmode_index.syntax.symbols import symbols_of
+from ctxmode_index.syntax.outline import Outline, Structure, Symbol
 
+log = logging.getLogger(__name__)
 
-class Structure(NamedTuple):
-    """What it takes a parser to know."""
-
-    symbols: list[Symbol]
-    imports: list[tuple[int, int]]
-    statements: list[int]
-
-    def outline(self, lines: list[str]) -> Outline:
-        chunks = chunks_of(lines, self.symbols, self.statements)
-        return Outline(self.symbols, chunks, self.imports, self.statements)
+# What a text may take however patient the caller is: over ten times what ordinary code needs.
+FREE_SECONDS = 0.75
+SECONDS_PER_BYTE = 2 / (1 << 20)
+MOST_SYMBOLS = 30_000
+# Later stages go over each symbol's lines, so thousands that share theirs would be quadratic.
+MOST_COVERINGS = 50
+FREE_CHARACTERS = 20_000_000
 
 
 def outline_of(text: str, language: Language, *, seconds: float) -> Outline:
     """The outline of a text whose lines end in "\\n" alone. Broken code is input, not an error.
 
-    Raises TimeoutError after `seconds`, not counting the first loading of the grammar.
+    Raises TimeoutError after `seconds` of processor time, or sooner if the text is short.
     """
-    return structure_of(text, language, seconds).outline(text.split("\n"))
+    return outline_from(structure_of(text, language, seconds), text.split("\n"))
 
 
 def windows_outline(text: str) -> Outline:
     """An outline of chunks alone, which break at blank lines where they can."""
-    return Structure([], [], []).outline(text.split("\n"))
+    return outline_from(Structure([], [], []), text.split("\n"))
+
+
+def outline_from(structure: Structure, lines: list[str]) -> Outline:
+    symbols, imports, statements = structure
+    if len(symbols) > MOST_SYMBOLS or _are_piled_up(symbols, lines):
+        symbols, imports, statements = [], [], []
+    return Outline(symbols, chunks_of(lines, symbols, statements), imports, statements)
 
 
 def structure_of(text: str, language: Language, seconds: float) -> Structure:
     if language == MARKDOWN:
         return Structure(sections_of(text.split("\n")), [], [])
-    if not language.is_code or is_hazardous(source := text.encode(errors="replace")):
-        return Structure([], [], [])
-
-    grammar = Grammar(language, seconds)
-    reading = repaired_reading(source, grammar, language.notation)
-    captures = Captures(grammar.matches(reading.tree))
-    preambles = Preambles(reading.lines, captures.comments, captures.decorators)
-    symbols, nodes = symbols_of(captures, preambles, reading.source)
-    statements = statements_of(symbols, nodes, frozenset(language.blocks.split()), preambles)
-    return Structure(symbols, _imports(captures.imports, symbols, nodes), statements)
+    if language.is_code:
+        source = text.encode(errors="replace")
+        seconds = min(seconds, FREE_SECONDS + SECONDS_PER_BYTE * len(source))
+        try:
+            return isolated_structure(source, language, seconds)
+        except GrammarCrashError as crash:
+            log.warning("%s, so one text is read without symbols", crash)
+    return Structure([], [], [])
 
 
-def _imports(found: list[Node], symbols: list[Symbol], nodes: list[Node]) -> list[tuple[int, int]]:
-    starts: list[int] = []
-    ends = [0]  # one ahead of `starts`, for what comes before the first function
-    for symbol, node in zip(symbols, nodes, strict=True):
-        if symbol.is_function and node.start_byte >= ends[-1]:
-            starts.append(node.start_byte)
-            ends.append(node.end_byte)
-    outside = (
-        node for node in found if node.start_byte >= ends[bisect_right(starts, node.start_byte)]
-    )
-    return sorted({(node.start_point[0], stop_row(node)) for node in outside})
+def _are_piled_up(symbols: list[Symbol], lines: list[str]) -> bool:
+    if len(symbols) <= MOST_COVERINGS:
+        return False
+    ends = list(accumulate(map(len, lines), initial=0))
+    covered = sum([ends[s.stop] - ends[s.start] + s.stop - s.start for s in symbols])
+    return covered > FREE_CHARACTERS + MOST_COVERINGS * (ends[-1] + len(lines))

@@ -12,7 +12,6 @@ from tree_sitter import Tree
 
 from ctxmode_index.syntax.damage import Damage, damage_in, is_cured, weight_of
 from ctxmode_index.syntax.grammar import Grammar
-from ctxmode_index.syntax.hazards import is_hazardous
 from ctxmode_index.syntax.languages import Notation
 from ctxmode_index.syntax.sketch import pairs_add_up
 from ctxmode_index.syntax.suspects import Edit, Suspects
@@ -90,8 +89,6 @@ class _Trials:
         for row, line in edit.items():
             lines[row] = line
         source = b"\n".join(lines)
-        if is_hazardous(source):
-            return reading
 
         first, last = min(edit), max(edit)
         start = sum(map(len, old[:first])) + first

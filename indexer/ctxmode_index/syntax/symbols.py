@@ -5,14 +5,11 @@ import re
 from tree_sitter import Node
 
 from ctxmode_index.syntax.captures import Captures, Definition
-from ctxmode_index.syntax.outline import NONE, Kind, Symbol
+from ctxmode_index.syntax.outline import MAX_NAME_LENGTH, NONE, TYPE_KINDS, Kind, Symbol
 from ctxmode_index.syntax.preambles import Preambles
 
-TYPE_KINDS: frozenset[Kind] = frozenset(
-    {"class", "interface", "struct", "enum", "trait", "impl", "type"}
-)
 VALUE_KINDS: frozenset[Kind] = frozenset({"variable", "field"})
-MAX_NAME_LENGTH = 200
+MAX_QUALIFIED_LENGTH = 600
 MAX_ALIAS_ROWS = 6  # a type alias up to this long is all signature
 
 _AS_MEMBER: dict[Kind, Kind] = {"function": "method", "variable": "field"}
@@ -54,6 +51,8 @@ def symbols_of(
             prefix = f"{owner.qualified_name}."
 
         name, path = _names(definition, source)
+        if len(prefix) + len(path) > MAX_QUALIFIED_LENGTH:
+            continue
         # What stands above a row belongs to the first symbol on it.
         taken_row = symbols[-1].head if symbols else NONE
         rows = _rows(definition, body_node, captures, preambles, taken_row)

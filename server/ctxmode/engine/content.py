@@ -16,7 +16,8 @@ from ctxmode_index.syntax.outline import Outline
 from ctxmode_index.syntax.parse import outline_of, windows_outline
 
 PARSE_SECONDS = 1.0
-PAUSE_AFTER_A_STALL_SECONDS = 30
+WARY_PARSE_SECONDS = 0.1
+WARY_AFTER_A_STALL_SECONDS = 30
 
 
 class Analyser:
@@ -24,21 +25,23 @@ class Analyser:
 
     def __init__(self) -> None:
         self._last: tuple[Language, ChunkTerms] | None = None
-        self._parse_again_at = 0.0
+        self._wary_until = 0.0
 
     def analyse(self, text: str, language: Language, saved: Document | None) -> Analysis:
         return analyse(text, language, self._outline(text, language, saved), self._terms)
 
     def _outline(self, text: str, language: Language, saved: Document | None) -> Outline:
-        """A text that stalls its grammar gets plain windows, as do the next for a while."""
-        if time.monotonic() >= self._parse_again_at:
-            try:
-                if saved and saved.language == language:
-                    return revised_outline(text, saved, seconds=PARSE_SECONDS)
-                return outline_of(text, language, seconds=PARSE_SECONDS)
-            except TimeoutError:
-                self._parse_again_at = time.monotonic() + PAUSE_AFTER_A_STALL_SECONDS
-        return windows_outline(text)
+        """A text that stalls its grammar gets plain windows, and the next get less time."""
+        is_wary = time.monotonic() < self._wary_until
+        seconds = WARY_PARSE_SECONDS if is_wary else PARSE_SECONDS
+        try:
+            if saved and saved.language == language:
+                return revised_outline(text, saved, seconds=seconds)
+            return outline_of(text, language, seconds=seconds)
+        except TimeoutError:
+            if not is_wary:
+                self._wary_until = time.monotonic() + WARY_AFTER_A_STALL_SECONDS
+            return windows_outline(text)
 
     def _terms(self, texts: list[str], language: Language) -> ChunkTerms:
         terms_of = self._last[1].revised if self._last and self._last[0] == language else None
