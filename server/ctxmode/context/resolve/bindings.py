@@ -1,6 +1,8 @@
 """What one file's imports stand for, followed through re-exports to the definitions."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -91,23 +93,34 @@ def _bind(snapshot: Snapshot, modules: Modules, imports: tuple[Import, ...]) -> 
     return bindings
 
 
-def exported(snapshot: Snapshot, file: int, name: str, depth: int = 0) -> Target | None:
-    """Where the name that a file offers is defined."""
+def exported(snapshot: Snapshot, file: int, name: str) -> Target | None:
+    """Where the name that a file offers is defined: the fewest re-exports away."""
     if snapshot.defines(file, name, as_member=False):
         return Target(file, name)
-    if depth == MOST_REEXPORTS:
-        return None
+    steps = {Target(file, name): 0}  # files may re-export each other, and by many ways
+    pending = deque(steps)
+    while pending:
+        target = pending.popleft()
+        for source in _sources(snapshot, *target) if steps[target] < MOST_REEXPORTS else ():
+            if source not in steps:
+                steps[source] = steps[target] + 1
+                if snapshot.defines(*source, as_member=False):
+                    return source
+                pending.append(source)
+    return None
+
+
+def _sources(snapshot: Snapshot, file: int, name: str) -> Iterator[Target]:
+    """Where a file may have a name from."""
     document = snapshot.document(file)
     if name == DEFAULT_EXPORT and (default := _DEFAULT.search("\n".join(document.lines))):
-        return exported(snapshot, file, default[1], depth + 1)
+        yield Target(file, default[1])
+        return
     modules = Modules(snapshot, snapshot.place(file), document.language.name)
     imports = _imports(document)
     named = [each for each in imports if each.local == name and each.name]
-    for each in named or [each for each in imports if each.local == EVERYTHING]:
-        for other in modules.files(each.module):
-            if target := exported(snapshot, other, each.name or name, depth + 1):
-                return target
-    return None
+    for each in dict.fromkeys(named or [each for each in imports if each.local == EVERYTHING]):
+        yield from (Target(other, each.name or name) for other in modules.files(each.module))
 
 
 def _imports(document: Document) -> tuple[Import, ...]:

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 LONGEST_EXPRESSION = 1000  # characters
+LONGEST_CHAIN = 300
+MOST_NAMES = 5000
+DEEPEST_BRACKETS = 20
 
 Chain = tuple[str, ...]  # `cart.lines[0].total()` is cart, lines, total
 
@@ -31,16 +35,17 @@ def open_calls(text: str) -> Iterator[Chain]:
 
 
 def chains_in(text: str) -> Iterator[Chain]:
-    """Every name in some code, each with what qualifies it."""
-    for line in _NOISE.sub("", f"{text}\n").split("\n"):
-        for name in _NAME.finditer(line[:LONGEST_EXPRESSION]):
-            before = line[: name.end()]
-            is_qualified = line[: name.start()].endswith((".", "::", "->"))
-            yield chain_at_end(before) if is_qualified else (name[0],)
+    """The names in some code, each with what qualifies it."""
+    lines = (_NOISE.sub("", f"{line[:LONGEST_EXPRESSION]}\n") for line in text.split("\n"))
+    for name in islice((name for line in lines for name in _NAME.finditer(line)), MOST_NAMES):
+        line, end = name.string, name.end()
+        is_qualified = line.endswith((".", "::", "->"), 0, name.start())
+        yield chain_at_end(line[max(0, end - LONGEST_CHAIN) : end]) if is_qualified else (name[0],)
 
 
 def declaration_in(line: str, name: str, language: str) -> list[str] | Chain | None:
     """The types that the line declares a variable to have, or the chain that it assigns to it."""
+    line = line[:LONGEST_EXPRESSION]
     annotated, typed, assigned = _declarations(name, is_go=language == "go")
     if (found := annotated.search(line) or typed.search(line)) and language == "go":
         return [found[1]]
@@ -60,9 +65,11 @@ def _chain_at_end(text: str) -> Chain:
 
 def _flattened(text: str) -> str:
     """Without strings, comments, or any bracket that is closed."""
-    text, removed = _NOISE.sub("", text), 1
-    while removed:
+    text = _NOISE.sub("", text)
+    for _ in range(DEEPEST_BRACKETS):
         text, removed = _BRACKETS.subn("", text)
+        if not removed:
+            break
     return text
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from posixpath import basename, commonprefix, dirname, join, normpath, splitext
 from typing import Any
 
@@ -15,7 +16,10 @@ from ctxmode_index.search.tables import FileColumn, path_key
 
 MOST_EXTENDED_CONFIGS = 4
 _SCRIPT_ENDINGS = [".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cjs", ".d.ts"]
-_STRING_OR_EXTRA = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_COMPONENT_ENDINGS = [".vue", ".svelte"]
+# Vue's, Nuxt's and SvelteKit's own, which are set in files that are code, or are generated.
+_CUSTOMARY_ALIASES = {"@": ["src", ""], "~": ["src", "app", ""], "$lib": ["src/lib"]}
+_STRING_OR_EXTRA = re.compile(r'("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 
 
 class Modules:
@@ -74,13 +78,14 @@ class Modules:
         for target in [join(self._folder, module)] if is_relative else self._aliases(module):
             stem, ending = splitext(target)
             stem = stem if ending in _SCRIPT_ENDINGS else target
-            names = (stem + index + end for index in ("", "/index") for end in _SCRIPT_ENDINGS)
-            if found := self._first(names):
+            endings = _SCRIPT_ENDINGS + _COMPONENT_ENDINGS
+            names = (stem + index + end for index in ("", "/index") for end in endings)
+            if found := self._first(chain([target] * (ending in _COMPONENT_ENDINGS), names)):
                 return found
         return []
 
     def _aliases(self, module: str) -> Iterator[str]:
-        """What `paths` and `baseUrl` make of a bare name; then a package of this workspace."""
+        """What `paths` and `baseUrl` make of a bare name; then custom; then a workspace package."""
         config = self._above("tsconfig.json") or self._above("jsconfig.json")
         for _ in range(MOST_EXTENDED_CONFIGS):
             if not config:
@@ -102,6 +107,10 @@ class Modules:
             found = self._first([extended, f"{extended}.json"])
             config = self._snapshot.document(found[0]) if found else None
         steps = module.split("/")
+        if steps[0] in _CUSTOMARY_ALIASES:
+            package = self._above("package.json")
+            top = dirname(package.path) if package else ""
+            yield from (join(top, each, *steps[1:]) for each in _CUSTOMARY_ALIASES[steps[0]])
         length = 2 if module.startswith("@") else 1
         for path in self._in_folders_named(steps[:length][-1], stem="package"):
             manifest = self._snapshot.document(self._first([path])[0])

@@ -48,6 +48,7 @@ class Resolver:
         self._document = document
         self._row = row
         self._enclosing = list(document.lineage(document.symbol_at(row)))
+        self._types: dict[tuple[Chain, int], list[int]] = {}
         self.file = snapshot.find(place)
         self.file_row = file_table([(place.path, document.language)])[0]
 
@@ -121,6 +122,12 @@ class Resolver:
 
     def types_of(self, chain: Chain, steps: int = MOST_STEPS) -> list[int]:
         """The names of the types that an expression has, then of those that they derive from."""
+        # Variables that are assigned to each other lead to the same questions again and again.
+        if (chain, steps) not in self._types:
+            self._types[chain, steps] = self._inferred(chain, steps)
+        return self._types[chain, steps]
+
+    def _inferred(self, chain: Chain, steps: int) -> list[int]:
         *qualifiers, name = chain
         if not steps or not name:
             return []
