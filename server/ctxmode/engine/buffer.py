@@ -16,6 +16,7 @@ from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.change_times import ChangeTimes
+from ctxmode_index.syntax import isolation
 from ctxmode_index.syntax.languages import Language, language_named
 from ctxmode_index.workspace.admission import ExcludedError, admit_text
 
@@ -29,9 +30,10 @@ class Buffer:
         self._opened_at = _now()
         self._language_id = language_id
         self._analyser = Analyser()
+        isolation.prepare()
         # Each of these is kept with what it was made from.
         self._verdict: tuple[object, str | None] | None = None
-        self._content: tuple[object, Content] | None = None
+        self._content: tuple[object, Content | str] | None = None  # or why there is none
         self._overlays: dict[str, tuple[object, Overlay]] = {}
 
     def edit(self, where: Range | None, text: str, encoding: Encoding) -> None:
@@ -99,10 +101,21 @@ class Buffer:
         if reason := self._verdict[1]:
             raise ExcludedError(reason)
         if not self._content or self._content[0] != (place, self.draft):
-            language = language_named(self._language_id) if place.folder == UNTITLED else None
-            admitted = admit_text(place.path, self.draft.text, language)
-            self._content = (place, self.draft), self._content_of(place, index, *admitted)
+            try:
+                content = self._content_of(place, index, *self._admitted_text(place))
+                self._content = (place, self.draft), content
+            except ExcludedError as refusal:
+                self._content = (place, self.draft), str(refusal)
+        if isinstance(self._content[1], str):
+            raise ExcludedError(self._content[1])
         return self._content[1]
+
+    def _admitted_text(self, place: Place) -> tuple[str, Language]:
+        language = language_named(self._language_id) if place.folder == UNTITLED else None
+        text, language = admit_text(place.path, self.draft.text, language)
+        if text.count("\n") + 1 < len(self.draft.lines):
+            raise ExcludedError("too large")  # a notebook that could not keep its rows
+        return text, language
 
     def _timeline(
         self, store: ChangeTimes | None, saved: Version | None, document: Document
@@ -111,7 +124,8 @@ class Buffer:
         times: dict[int, int] = {}
 
         def first_seen(piece: Piece) -> int:
-            typed = max(self.draft.typed[piece.rows.start : piece.rows.stop])
+            # A notebook that was saved on one line has rows that the editor has not.
+            typed = max(self.draft.typed[piece.rows.start : piece.rows.stop] or self.draft.typed)
             seen = known.get(piece.fingerprint) or typed or self._opened_at
             return times.setdefault(piece.fingerprint, seen)
 

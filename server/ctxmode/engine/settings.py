@@ -1,5 +1,6 @@
 """Reads `.ctxmode.toml`. It comes with the repository, so it can narrow and never widen."""
 
+import re
 import tomllib
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +15,9 @@ from ctxmode_index.workspace.decoding import decode
 from ctxmode_index.workspace.gate import read_file
 
 SETTINGS_FILE = ".ctxmode.toml"
+
+_LINE_NUMBER = re.compile(r"at line (\d+)")
+_KEY = re.compile(r"^[ \t]*+(?:([\w.\"'-]{1,100})[ \t]*+[=:]|\[+([\w.-]{1,100}))", re.MULTILINE)
 
 
 class _File(Params, frozen=True):
@@ -40,7 +44,7 @@ def read_settings(root: Path) -> Settings:
         return _parse(read_file(root, SETTINGS_FILE))
     except FileNotFoundError:
         return Settings()
-    except (ExcludedError, UsageError, tomllib.TOMLDecodeError) as error:
+    except (ExcludedError, UsageError) as error:
         raise UsageError(f"{root / SETTINGS_FILE}: {error}") from None
 
 
@@ -48,9 +52,22 @@ def read_settings(root: Path) -> Settings:
 def _parse(content: bytes) -> Settings:
     if (text := decode(content)) is None:
         raise UsageError("it is not text.")
-    file = validate(tomllib.loads(text), _File)
+    file = validate(_tables(text), _File)
     scopes = {n: validate(table, Scope, within=f"scopes.{n}") for n, table in file.scopes.items()}
     for name, scope in scopes.items():
         if scope.name is not None or scope.folder is not None:
             raise UsageError(f"`scopes.{name}` cannot have `name` or `folder`. Give `paths`.")
     return Settings(scopes, file.rules)
+
+
+def _tables(text: str) -> dict[str, object]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise UsageError("it is nested too deeply.") from None
+    except ValueError as error:
+        # TOML's own message has the line. The key is the last one up to there.
+        line = _LINE_NUMBER.search(str(error))
+        keys = _KEY.findall("\n".join(text.split("\n")[: int(line[1]) if line else None]))
+        subject = f"`{''.join(keys[-1])}` is wrong" if keys else "it is not TOML"
+        raise UsageError(f"{subject}: {error}.") from None

@@ -1,0 +1,185 @@
+"""Files as people save them give what their clean twins give, and none can harm the server."""
+
+import pytest
+
+from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
+from support.editor import ResponseError, items, paths
+from support.repository import function
+from syntax.samples import HOSTILE
+
+SCRIPT = '#!/usr/bin/env python\ndef total(cart):\n    """{}"""\n    return sum(cart)\n'
+WORDS = {
+    "gbk": "计算购物车的总价，包括税费",
+    "big5": "計算購物車的總價，包括稅費",
+    "shift_jis": "カートの合計金額を表示する",
+    "cp1251": "Вычисляет общую стоимость корзины",
+    "cp1252": "The café’s price in €",
+} | dict.fromkeys(["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "utf-32-le"], "Größe 计算")
+
+
+def test_every_form_gives_the_clean_text_and_its_symbols(repo, start):
+    clean = SCRIPT.format("Adds up")
+    forms = {name: (SCRIPT.format(words), name, "\r\n") for name, words in WORDS.items()}
+    forms |= {"cr": (clean, "ascii", "\r"), "LOUD.PY": (clean.partition("\n")[2], "ascii", "\n")}
+    saved = {
+        path: text.replace("\n", end).encode(name) for path, (text, name, end) in forms.items()
+    }
+    saved["mixed"] = clean.replace("\n", "\r", 1).replace("\n", "\r\n", 1).encode()
+    saved["ctrl-z"] = clean.encode() + b"\x1a"
+    repo.commit(saved)
+    editor = start(repo.root)
+    for path in saved:
+        text = forms[path][0] if path in forms else clean
+        answer = editor.assemble("scoped", scope={"paths": [path]}, **editor.at(path, 2))
+        assert text[text.index("def") : -1] in items(answer, "cursor")[0]["text"], path
+        assert items(answer, "cursor")[0]["symbol"] == "total", path
+        assert "\x1a" not in answer["text"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "+/v8 = a+ZeVnLIqe-b\n",
+        "~{<:Ky2;S{#,NpJ)l6HK!#~}\n",
+        "RED='\x1b[31m'\nBELL='\a'\nJIS='\x1b$B$3$s\x1b(B'\n",
+        "# coding: latin-1\n# café\n",
+        "# coding: gbk\n# é\n",
+        "# coding: shift_jis\nx = '\\~'\n",
+        "# coding: utf-16\nx = 1\n",
+        "# coding: cp037\nx = 1\n",
+        '<meta charset="big5">你好\n',
+    ],
+    ids=ascii,
+)
+def test_ascii_and_utf8_are_never_taken_for_anything_else(text):
+    assert admit_bytes("a.txt", text.encode())[0] == text
+
+
+@pytest.mark.parametrize("words", ["café", "Größe", "© 2020", "25°C", "it’s"])
+@pytest.mark.parametrize("cookie", ["", "# coding: utf-8\n"])
+def test_one_western_character_is_enough(words, cookie):
+    text = cookie + SCRIPT.format(words)
+    assert admit_bytes("a.py", text.encode("cp1252"))[0] == text
+
+
+def test_binary_content_is_still_told_from_text():
+    with pytest.raises(ExcludedError, match="binary"):
+        admit_bytes("a.py", bytes(range(1, 256)) * 4)
+
+
+def test_settings_and_ignore_files_are_read_in_every_form(repo, start):
+    repo.commit({"café/a.py": "wanted = 1\n", "café/b.py": "wanted = 2\n", "c.py": "wanted = 3\n"})
+    editor = start(repo.root)
+    for encoding, end in [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]:
+        settings = f'[scopes.{encoding}]{end}paths = ["café"]{end}\x1a'
+        repo.write(".ctxmode.toml", settings.encode(encoding))
+        repo.write(".ctxmodeignore", f"# Keep out{end}café/b.py\x1a".encode(encoding))
+        answer = editor.assemble("scoped", scope={"name": encoding}, query="wanted")
+        assert paths(answer) == {"café/a.py"}
+
+
+def test_each_mistake_in_the_settings_is_named_with_its_key(repo, start):
+    mistakes = {
+        "scope.a.paths = ['x']": "`scope` is unknown. Did you mean `scopes`?",
+        "rules = 'one'": "`rules` is wrong",
+        "rules = ['one', 2]": "`rules[1]` is wrong",
+        "[[scopes]]": "`scopes` is wrong",
+        "scopes.a = 1": "`scopes.a` is wrong",
+        "scopes.a.paths = 'x'": "`scopes.a.paths` is wrong",
+        "scopes.a.working_set = true": "`scopes.a.working_set` is unknown",
+        "scopes.a.name = 'b'": "`scopes.a` cannot have `name`",
+        "[scopes.a]\npaths = [src]": "`paths` is wrong",
+        "[scopes.a]\npaths = [\n  'x'\n  'y',\n]": "`paths` is wrong",
+        "[scopes.a]\npaths = ['x']\npaths = ['y']": "`paths` is wrong",
+        "[scopes.a]\n[scopes.a]": "`scopes.a` is wrong",
+        "rules = ['open": "`rules` is wrong",
+        "rules = " + "[" * 5000: "nested too deeply",
+    }
+    editor = start(repo.root)
+    for text, message in mistakes.items():
+        repo.write(".ctxmode.toml", f"{text}\n")
+        with pytest.raises(ResponseError, match=r"\.ctxmode\.toml: ") as refusal:
+            editor.assemble("scoped", scope={"name": "a"})
+        assert message in str(refusal.value)
+
+
+def test_components_and_plain_scripts_know_each_other(repo, start):
+    repo.commit(
+        {
+            "web/package.json": "{}",
+            "web/src/lib/money.ts": "export function toEuros(cents: number) {\n  return 1;\n}\n",
+            "web/src/other.ts": "export function toEuros() {}\nexport function rowKey() {}\n",
+            "web/src/Row.vue": """\
+                <template><td>Nothing in stock {{ toEuros(2) }}</td></template>
+                <script lang="ts">
+                import { toEuros } from "@/lib/money";
+                export function rowKey(id: number) {
+                  return toEuros(id);
+                }
+                </script>
+                """,
+            "web/src/Page.svelte": """\
+                <script>
+                  import { toEuros } from "$lib/money";
+                  export function label(cents) {
+                    return toEuros(cents);
+                  }
+                </script>
+                """,
+            "web/src/main.js": """\
+                import { rowKey } from "./Row.vue";
+                import { label } from "./Page.svelte";
+                rowKey(label(1));
+                """,
+        }
+    )
+    editor = start(repo.root)
+    assert "Nothing in stock" in editor.assemble(query="nothing in stock")["text"]
+    answer = editor.assemble(**editor.at("web/src/Row.vue", 4, 17))
+    assert items(answer, "cursor")[0]["symbol"] == "rowKey"
+    assert "function toEuros(cents: number)" in answer["text"]
+
+    def callers_once_changed(path, old, new):
+        repo.commit()
+        repo.replace(f"web/src/{path}", old, new)
+        return {each["path"][8:] for each in items(editor.assemble(review={}), "usage")}
+
+    assert callers_once_changed("lib/money.ts", "(cents", "(n") == {"Row.vue", "Page.svelte"}
+    assert callers_once_changed("Row.vue", "(id:", "(n:") == {"main.js"}
+    assert callers_once_changed("Page.svelte", "label(cents", "label(n") == {"main.js"}
+    # These are not what was imported, which only resolving the imports can tell.
+    assert not callers_once_changed("other.ts", "() {}", "(n) {}")
+
+
+@pytest.mark.parametrize("name", ["indented.py", "comments.py"])
+def test_a_text_that_harms_its_grammar_costs_only_its_symbols(repo, start, name):
+    """As a small save, as the old side of a review, and as a buffer."""
+    text = HOSTILE[name]
+    repo.commit({"sound.py": function("sound"), name: text.encode()})
+    repo.write(name, b"\n" + text.encode())
+    editor = start(repo.root)
+    assert editor.wait()["files"] == 2
+    editor.assemble(review={})
+    editor.open(name, f"\n\n{text}")
+    editor.open("sound.py", function("still_sound"))
+    answer = editor.assemble(**editor.at(name, 2))
+    assert text.partition("\n")[0] in items(answer, "cursor")[0]["text"]
+    assert editor.changes()["still_sound"] == "unsaved"
+    editor.type(name, (0, 0), "class Mended: ...", (99_999, 0))
+    assert editor.changes()["Mended"] == "unsaved"
+
+
+def test_text_that_is_costly_to_read_naively_is_served(repo, start):
+    """Work that is quadratic or worse in any of these would outlast the editor's patience."""
+    files = {
+        "fence.md": "`" * 900_000 + " `\n" + "\nWords\n",
+        "spaced.ts": "import {a," + (" " * 3000 + "\n") * 30 + "b} from './x'\nb.c\n",
+        "tsconfig.json": "/* \n" * 200_000,
+        "all.ts": "export * from './all'\n" * 300,
+        "user.ts": "import {gone} from './all'\nimport {far} from 'package'\ngone.far\n",
+    }
+    repo.commit({path: text.encode() for path, text in files.items()})
+    editor = start(repo.root)
+    for path, text in files.items():
+        answer = editor.assemble(**editor.at(path, text.count("\n") - 1, 9))
+        assert items(answer, "cursor")[0]["path"] == path
