@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
+from ctxmode_index.workspace.credentials import redact
+
 T = TypeVar("T")
 P = TypeVar("P", bound="Params")
 
@@ -17,11 +19,16 @@ _FIELD = re.compile(
 _STEP = re.compile(r"\.(\w+)|\[[^\]]*\]")
 
 
-class UsageError(Exception):
+class _Shown(Exception):
+    def __str__(self) -> str:
+        return redact(super().__str__())
+
+
+class UsageError(_Shown):
     """The caller's mistake, in a message that can be shown as it is."""
 
 
-class OperationError(Exception):
+class OperationError(_Shown):
     """A sound request that a store or a model failed, in a message that can be shown as it is."""
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from ctxmode.context.request import parse_request
 from ctxmode.engine.engine import Engine
-from support.editor import WORKING_SET
+from support.editor import WORKING_SET, ResponseError
 from support.platforms import needs_posix
 from support.repository import function
 
@@ -184,6 +184,7 @@ def test_a_cell_or_an_unsaved_file_is_judged_by_its_path(repo, start):
         return repo.uri(path).replace("file://", "vscode-notebook-cell:") + "#W0sZmlsZQ%3D%3D"
 
     assert MARK in text_of(cell("public.ipynb"))
+    assert MARK in text_of(cell("public.ipynb").replace(":/", "://ssh-remote%2Bbox/", 1))
     untitled = repo.uri("private/new.py").replace("file://", "untitled:")
     for uri in (cell("private/a.ipynb"), cell("a.local.ipynb"), untitled):
         assert MARK not in text_of(uri)
@@ -199,3 +200,17 @@ def test_what_is_stored_is_private(large, start, home):
     stored = {str(file): file.stat().st_mode & 0o077 for file in home.rglob("*")}
     assert len(stored) > 8
     assert [file for file, shared in stored.items() if shared] == []
+
+
+def test_no_refusal_repeats_a_credential(editor):
+    for params in (
+        {"mode": TOKEN},
+        {"mode": "full", TOKEN: 1},
+        {"mode": "full", "review": {"base": TOKEN}},
+        {"mode": "scoped", "scope": {"paths": [TOKEN]}},
+        {"mode": "scoped", "scope": {"name": TOKEN}},
+    ):
+        editor.wait()
+        with pytest.raises(ResponseError, match="REDACTED"):
+            editor.request("context/assemble", params)
+    assert TOKEN not in json.dumps(editor.assemble(**editor.at(f"https://me:{TOKEN}@host/a", 0)))

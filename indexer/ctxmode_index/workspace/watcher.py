@@ -20,7 +20,7 @@ MOST_SEPARATE_WATCHES = 100  # each costs a thread
 EVERYTHING = ""  # the hint that names no one path
 
 _WATCHDOG_LOG = logging.getLogger("watchdog")
-_GIT_FILES = {"index", "HEAD", "packed-refs", "config"}
+_GIT_FILES = {"index", "HEAD", "packed-refs", "config", "shallow"}
 _GIT_FOLDERS = ["refs/heads", "reftable", "info"]
 # Without a filter, merely reading a file raises events.
 _KINDS: list[type[events.FileSystemEvent]] = [

@@ -1,6 +1,7 @@
 """The workspace folders, and which of them a URI points into."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,8 @@ __all__ = ["UNTITLED", "Folders", "path_of", "reason_against"]
 
 UNTITLED = ""  # stands for the folder of a buffer that has never been saved
 CELL_SCHEME = "vscode-notebook-cell"
+# Such as `wsl+Debian` or `localhost:8080`: the window's name for the machine that the server is on.
+_REMOTE_WINDOW = re.compile(r"^//[^/]*(?:[+:]|%2B|%3A)[^/]*" if os.name == "nt" else r"^//[^/]*")
 
 
 class Folders:
@@ -73,8 +76,8 @@ class Folders:
         scheme, _, rest = uri.partition(":")
         if scheme == CELL_SCHEME:
             # It stands below its notebook, so every rule and scope that covers that covers it.
-            notebook, _, cell = uri.partition("#")
-            folder, path = self._place_on_disk(path_of(notebook, scheme))
+            notebook, _, cell = _REMOTE_WINDOW.sub("", rest).partition("#")
+            folder, path = self._place_on_disk(path_of(f"file:{notebook}"))
             return Place(folder, f"{path}/cell-{quote(unquote(cell), '').replace('%', '')}")
         if scheme != "untitled":
             return self._place_on_disk(path_of(uri))

@@ -19,6 +19,7 @@ from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.search.snapshot import Part, Place
 from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
+from ctxmode_index.workspace.credentials import redact
 from ctxmode_index.workspace.gate import read_file
 
 _NOTHING_SAVED = FolderIndex(is_listed=True)
@@ -44,7 +45,7 @@ class Observation:
             try:
                 cursor = self._cursor(self._folders.place_of(document.uri), request)
             except ExcludedError as reason:
-                name = self._folders.name_of(document.uri)
+                name = redact(self._folders.name_of(document.uri))
                 ignored.append(Omission(name, None, f"excluded: {reason}"))
         open_files: dict[Place, str] = {}
         for tab in request.tabs:
