@@ -121,10 +121,26 @@ def read_history(checkout: Checkout, cache: Table, earlier: History | None = Non
     if earlier and earlier.grounds == grounds:
         return earlier
     commits = _commits(checkout, cache, earlier.commits if earlier else []) if checkout.head else []
-    patches = _by_file(checkout.prefix, commits)
+    patches = patches_by_file(checkout.prefix, commits)
     recent = {age for age, commit in enumerate(commits) if commit.is_recent}
     patches |= recounted(checkout.repository, patches, recent, cache)
     return History(checkout, grounds, commits, patches)
+
+
+def patches_by_file(prefix: str, commits: list[Commit]) -> FilePatches:
+    patches: FilePatches = defaultdict(list)
+    names_now: dict[str, str | None] = {}  # None for a name that belongs to no file of today
+    for age, commit in enumerate(commits):
+        touched = [(names_now.get(path, path), path, p) for path, p in commit.patch.by_path.items()]
+        for _, path, patch in touched:
+            if patch.is_new or patch.old_path != patch.path:
+                names_now[path] = None
+        for name, _, patch in touched:
+            if patch.old_path != patch.path:
+                names_now[os.fsdecode(patch.old_path)] = name
+            if name is not None:
+                patches[prefix + name].append((age, patch))
+    return patches
 
 
 def _grounds(checkout: Checkout) -> object:
@@ -147,19 +163,3 @@ def _commits(checkout: Checkout, cache: Table, earlier: list[Commit]) -> list[Co
         is_recent = age < min(RECENT_COMMITS, len(patches)) and len(patch.files) <= BULK_FILES
         commits.append(Commit(ids[age], int(lines[2 * age + 1] or 0) * 1000, patch, is_recent))
     return commits
-
-
-def _by_file(prefix: str, commits: list[Commit]) -> FilePatches:
-    patches: FilePatches = defaultdict(list)
-    names_now: dict[str, str | None] = {}  # None for a name that belongs to no file of today
-    for age, commit in enumerate(commits):
-        touched = [(names_now.get(path, path), path, p) for path, p in commit.patch.by_path.items()]
-        for _, path, patch in touched:
-            if patch.is_new or patch.old_path != patch.path:
-                names_now[path] = None
-        for name, _, patch in touched:
-            if patch.old_path != patch.path:
-                names_now[os.fsdecode(patch.old_path)] = name
-            if name is not None:
-                patches[prefix + name].append((age, patch))
-    return patches

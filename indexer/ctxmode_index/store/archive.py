@@ -9,7 +9,7 @@ import re
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, BinaryIO, Self
@@ -43,6 +43,7 @@ class Archive:
     file: Path
     table_offset: int
     table_size: int
+    checksum: bytes  # tells it from an earlier file of the same name, whose table may be cached
 
     @classmethod
     def open(cls, file: Path) -> Self:
@@ -97,7 +98,7 @@ def _pieces(records: Iterable[tuple[bytes, bytes]]) -> Iterator[bytes]:
     yield table + offset.to_bytes(OFFSET_BYTES, "little")
 
 
-def _check_and_find_table(file: Path, stream: BinaryIO) -> tuple[int, int]:
+def _check_and_find_table(file: Path, stream: BinaryIO) -> tuple[int, int, bytes]:
     size = os.fstat(stream.fileno()).st_size
     if not (heading := _HEADING.match(stream.read(_LONGEST_HEADING))):
         raise RefusedArchiveError(file, "is no ctxmode archive. Give one that --export wrote")
@@ -119,10 +120,10 @@ def _check_and_find_table(file: Path, stream: BinaryIO) -> tuple[int, int]:
     table_size = table_end - int.from_bytes(stream.read(OFFSET_BYTES), "little")
     if not 0 < table_size <= min(LARGEST_TABLE, table_end):
         raise RefusedArchiveError(file, _DAMAGED)
-    return table_end - table_size, table_size
+    return table_end - table_size, table_size, checksum.digest()
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _places(archive: Archive) -> _Table:
     """Read once in each process, and not sent along with every job."""
     return msgpack.decode(
