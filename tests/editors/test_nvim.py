@@ -17,7 +17,7 @@ PLUGIN = Path(__file__).parents[2] / "editors" / "nvim"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 SCENARIOS = [
     (file, name)
-    for file in ("requests", "commands")
+    for file in ("requests", "commands", "untrusted")
     for name in re.findall(
         r"^function M\.(\w+)", (PLUGIN / f"tests/{file}.lua").read_text("utf-8"), re.M
     )

@@ -94,9 +94,7 @@ local NAMES = vim.fn.sort(vim.tbl_keys(ACTIONS))
 local ARGUMENTS = {
   mode = switch.mode_names,
   scope = switch.scope_names,
-  folder = function(lead)
-    return vim.fn.getcompletion(lead, "dir")
-  end,
+  folder = switch.folder_names,
 }
 
 ---A command gets only the lines of its range. If those are the selection's, that is meant.
@@ -134,10 +132,9 @@ end
 function M.complete(lead, line, column)
   local name = line:sub(1, column):match("Ctx%a*%s+(%S+)%s")
   local offers = not name and NAMES or ARGUMENTS[name] and ARGUMENTS[name](lead) or {}
-  return name == "folder" and offers
-    or vim.tbl_filter(function(offer)
-      return vim.startswith(offer, lead)
-    end, offers)
+  return vim.tbl_filter(function(offer)
+    return vim.startswith(offer, lead) and not offer:find("%c")
+  end, offers)
 end
 
 return M

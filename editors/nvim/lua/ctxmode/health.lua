@@ -1,15 +1,17 @@
 -- `:checkhealth ctxmode`.
+local one_line = require("ctxmode.report").one_line
+
 local M = {}
 
 ---@param root string
 local function check_workspace(root)
   local server = require("ctxmode.server")
   local choice = require("ctxmode.choice")
-  vim.health.start("Workspace " .. vim.fn.fnamemodify(root, ":~"))
+  vim.health.start("Workspace " .. one_line(vim.fn.fnamemodify(root, ":~")))
   local err, status = server.request_sync(root, "context/status", {})
   if err then
     return vim.health.error(
-      err.message,
+      one_line(err.message),
       "The server's own words are in " .. vim.lsp.log.get_filename()
     )
   end
@@ -21,7 +23,7 @@ local function check_workspace(root)
     )
   )
   for _, problem in ipairs(status.problems or {}) do
-    vim.health.error(problem)
+    vim.health.error(one_line(problem))
   end
   local options = require("ctxmode.config").options
   local trial = {
@@ -31,10 +33,11 @@ local function check_workspace(root)
   }
   trial.mode, trial.scope = choice.resolve(root, {})
   err = server.request_sync(root, "context/assemble", trial)
+  local label = one_line(choice.get(root).label)
   if err then
-    return vim.health.error(("Mode %s: %s"):format(choice.get(root).label, err.message))
+    return vim.health.error(("Mode %s: %s"):format(label, one_line(err.message)))
   end
-  vim.health.ok(("Mode %s answers"):format(choice.get(root).label))
+  vim.health.ok(("Mode %s answers"):format(label))
 end
 
 function M.check()
@@ -43,14 +46,14 @@ function M.check()
     return vim.health.error("Neovim 0.11 or later is needed")
   end
   local server = require("ctxmode.server")
-  local program = require("ctxmode.config").options.cmd[1]
   if vim.fn.exists(":Ctxmode") ~= 2 then
     vim.health.warn("It is not set up", "Call require('ctxmode').setup()")
   end
-  if vim.fn.executable(program) == 0 then
-    return vim.health.error(("`%s` was not found"):format(program), server.HOW_TO_INSTALL)
+  local program, problem = require("ctxmode.program").find()
+  if not program then
+    return vim.health.error(assert(problem))
   end
-  vim.health.ok("The server is " .. vim.fn.fnamemodify(vim.fn.exepath(program), ":~"))
+  vim.health.ok("The server is " .. vim.fn.fnamemodify(program, ":~"))
   if not next(server.by_root) then
     vim.health.info("No server is running. One starts when a project's file is opened.")
   end

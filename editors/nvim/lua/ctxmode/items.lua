@@ -67,12 +67,21 @@ function M.to_quickfix(shown)
     local name = item.symbol and item.symbol .. ": " or ""
     local text = ("[%s] %s%s (%d tokens)"):format(item.source, name, item.reason, item.tokens)
     if not M.is_in_a_file(item) then
-      return { text = ("%s %s"):format(item.path or item.text, text), valid = false }
+      return {
+        text = report.one_line(("%s %s"):format(item.path or item.text, text)),
+        valid = false,
+      }
     end
-    return { filename = vim.uri_to_fname(item.uri), lnum = item.range.start.line + 1, text = text }
+    return {
+      filename = vim.uri_to_fname(item.uri),
+      module = item.path:find("%c") and report.one_line(item.path) or nil, -- shown in its place
+      lnum = item.range.start.line + 1,
+      text = report.one_line(text),
+    }
   end, M.in_order(shown))
-  vim.fn.setqflist({}, " ", { title = shown.title, items = entries })
+  vim.fn.setqflist({}, " ", { title = report.one_line(shown.title), items = entries })
   vim.cmd("botright copen")
+  vim.bo.modeline = false -- a file or a heading can be named like one
 end
 
 ---To the unnamed register, and to the clipboard if there is one.
@@ -83,7 +92,9 @@ function M.copy(shown)
     return report.problem("The context is empty, so nothing was copied.")
   end
   local has_clipboard = vim.fn.has("clipboard") == 1
-  local lines = vim.split(answer.text, "\n")
+  local lines = vim.tbl_map(function(line)
+    return (line:gsub("%z", "\n")) -- as Vim writes a NUL within a line
+  end, vim.split(answer.text, "\n"))
   vim.fn.setreg('"', lines, "c")
   if has_clipboard then
     vim.fn.setreg("+", lines, "c")

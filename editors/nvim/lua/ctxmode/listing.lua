@@ -1,5 +1,6 @@
 -- Lays an answer out as a table: what is in it and why, what is pinned, what was left out.
 local items = require("ctxmode.items")
+local one_line = require("ctxmode.report").one_line
 
 local M = {}
 
@@ -13,11 +14,6 @@ local M = {}
 local SOURCE_GROUPS = { cursor = "Title", changed = "DiagnosticWarn", open = "Identifier" }
 local MOST_OMISSIONS = 8
 local WIDEST_NAME = 26
-
----@param text string
-local function one_line(text)
-  return (text:gsub("%c+", " "))
-end
 
 ---@param rows { item: ctxmode.Item?, [integer]: ctxmode.Cell }[]
 ---@return ctxmode.Line[]
@@ -45,6 +41,7 @@ end
 
 ---@param text string
 local function shortened(text)
+  text = one_line(text)
   return vim.fn.strchars(text) > WIDEST_NAME
       and vim.fn.strcharpart(text, 0, WIDEST_NAME - 1) .. "…"
     or text

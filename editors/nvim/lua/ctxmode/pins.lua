@@ -45,7 +45,7 @@ function M.unpin()
   vim.ui.select(pins, {
     prompt = "Unpin:",
     format_item = function(fact)
-      return fact.value
+      return report.one_line(fact.value)
     end,
   }, function(fact)
     if fact and ask("context/forget", { key = fact.key, namespace = fact.namespace }) then

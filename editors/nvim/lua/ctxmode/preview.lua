@@ -89,13 +89,14 @@ function M.open(shown, view)
     buf,
     true,
     vim.tbl_extend("error", frame_for(lines, view), {
-      title = (" %s "):format(shown.title:gsub("%c", " ")),
+      title = (" %s "):format(report.one_line(shown.title)),
       footer = (" %s · y copy · Q quickfix · q close "):format(keys),
       footer_pos = "right",
     })
   )
   vim.bo[buf].filetype = is_text and "markdown" or "ctxmode"
   vim.wo[win][0].wrap, vim.wo[win][0].cursorline = false, not is_text
+  vim.wo[win][0].conceallevel = 0 -- all that a model reads is in sight
   vim.wo[win][0].list, vim.wo[win][0].listchars = true, "extends:…,tab:  "
   -- Markdown would colour a whole fence as one string.
   vim.wo[win][0].winhighlight =

@@ -1,5 +1,6 @@
 -- One server for each workspace, and the requests to it. Every callback is called exactly once.
 local config = require("ctxmode.config")
+local program = require("ctxmode.program")
 local report = require("ctxmode.report")
 local workspace = require("ctxmode.workspace")
 
@@ -7,7 +8,6 @@ local M = {}
 
 -- Most language servers use this one, and Neovim warns of a buffer whose servers differ.
 M.ENCODING = "utf-16"
-M.HOW_TO_INSTALL = "Run `pipx install .` in a clone of ctxmode, or set the option `cmd`."
 
 local LARGEST_BUFFER = 4 * 1024 * 1024 -- bytes; the server would refuse it anyway
 
@@ -49,13 +49,16 @@ end
 
 ---@param root string
 ---@param server ctxmode.Server
+---@param path string The program.
 ---@return vim.lsp.ClientConfig
-local function client_config(root, server)
+local function client_config(root, server, path)
   local capabilities = vim.lsp.protocol.make_client_capabilities()
   capabilities.general = { positionEncodings = { M.ENCODING } }
   return {
     name = "ctxmode",
-    cmd = config.options.cmd,
+    cmd = { path, unpack(config.options.cmd, 2) },
+    -- Python, Windows and version managers all look in the current folder for what to run.
+    cmd_cwd = vim.fs.dirname(path),
     root_dir = root,
     capabilities = capabilities,
     init_options = { genericFeatures = false },
@@ -93,9 +96,9 @@ local function started(root)
   end
   local server = { unsent = {}, unanswered = {} }
   M.by_root[root] = server
-  local program = config.options.cmd[1]
-  local id = vim.fn.executable(program) == 1
-    and vim.lsp.start(client_config(root, server), {
+  local path, problem = program.find()
+  local id = path
+    and vim.lsp.start(client_config(root, server, path), {
       attach = false,
       reuse_client = function()
         return false
@@ -103,7 +106,7 @@ local function started(root)
     })
   server.client = id and vim.lsp.get_client_by_id(id) or nil
   if not server.client then
-    fail(server, ("`%s` cannot be run. %s"):format(program, M.HOW_TO_INSTALL))
+    fail(server, problem or ("`%s` cannot be run. See `:checkhealth vim.lsp`."):format(path))
     if vim.tbl_count(M.by_root) == 1 then
       vim.schedule_wrap(report.problem)(server.failure)
     end

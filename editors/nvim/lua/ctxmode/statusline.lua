@@ -2,6 +2,7 @@
 local choice = require("ctxmode.choice")
 local config = require("ctxmode.config")
 local prefetch = require("ctxmode.prefetch")
+local report = require("ctxmode.report")
 local server = require("ctxmode.server")
 local workspace = require("ctxmode.workspace")
 
@@ -31,7 +32,7 @@ function M.text()
     table.insert(words, vim.trim("indexing " .. running.indexing))
   end
   -- Some statuslines evaluate what they are given, and a folder can be called "%{…}".
-  return (table.concat(words, " "):gsub("%%", "％"))
+  return (report.one_line(table.concat(words, " ")):gsub("%%", "％"))
 end
 
 return M

@@ -40,9 +40,11 @@ end
 ---@param choices ctxmode.Choice[]
 local function pick(choices)
   vim.ui.select(choices, {
-    prompt = ("ctxmode is in %s. Switch to:"):format(choice.get(editor.place().root).label),
+    prompt = report.one_line(
+      ("ctxmode is in %s. Switch to:"):format(choice.get(editor.place().root).label)
+    ),
     format_item = function(each)
-      return ("%-12s %s"):format(each.label, each.summary)
+      return ("%-12s %s"):format(report.one_line(each.label), each.summary)
     end,
   }, function(chosen)
     if chosen then
@@ -113,11 +115,27 @@ local function this_folder(place)
   return place.buf and vim.fs.dirname(workspace.file_of(place.buf)) or workspace.cwd()
 end
 
+---The subfolders of the folder that is being typed. `getcompletion()` would hand a name with
+---backticks to the shell.
+---@param lead string
+---@return string[]
+function M.folder_names(lead)
+  local typed, names = lead:match("^.*/") or "", {}
+  local parent = vim.fs.abspath(typed == "" and "." or (typed:gsub("\\ ", " ")))
+  for _, name in ipairs(vim.fn.isdirectory(parent) == 1 and vim.fn.readdir(parent) or {}) do
+    local is_hidden = vim.startswith(name, ".") and lead == typed
+    if not is_hidden and vim.fn.isdirectory(parent .. "/" .. name) == 1 then
+      table.insert(names, typed .. name:gsub(" ", "\\ ") .. "/")
+    end
+  end
+  return names
+end
+
 ---@param given string
 function M.folder(given)
   local place = editor.place()
   local folder = given == "" and this_folder(place) or given:gsub("\\ ", " ")
-  local path = place.root and vim.fs.relpath(place.root, vim.fs.abspath(folder))
+  local path = place.root and workspace.relative(place.root, folder)
   if not path then
     return report.problem(("%s is outside the workspace. Give a folder within it."):format(folder))
   end

@@ -43,9 +43,23 @@ function M.of_folder(folder)
   local marker = vim.fs.find(MARKERS, { path = folder, upward = true, stop = home })[1]
   local root = marker and vim.fs.dirname(marker) or M.cwd()
   -- Nobody means to index all that they own by editing a dotfile.
-  local is_too_wide = vim.fs.relpath(root, home) or vim.fs.dirname(root) == root
-  if vim.fs.relpath(root, folder) and not is_too_wide then
+  local is_too_wide = M.relative(root, home) or vim.fs.dirname(root) == root
+  if M.relative(root, folder) and not is_too_wide then
     return root
+  end
+end
+
+---As `vim.fs.relpath`, which would take a folder called `$HOME` for the variable.
+---@param base string
+---@param path string
+---@return string? relative None if the path is not within the base.
+function M.relative(base, path)
+  local function as_folder(name)
+    return (vim.fs.normalize(vim.fs.abspath(name), { expand_env = false }):gsub("/?$", "/", 1))
+  end
+  base, path = as_folder(base), as_folder(path)
+  if vim.startswith(path, base) then
+    return path == base and "." or path:sub(#base + 1, -2)
   end
 end
 
