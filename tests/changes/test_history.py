@@ -144,6 +144,15 @@ def test_a_partial_clone_tells_what_it_can_and_the_rest_once_it_has_the_blobs(cl
         assert recent(assemble) == own | WHOLE
 
 
+def test_a_missing_old_version_is_read_once_it_is_there(clone):
+    partial = clone("--filter=blob:none")
+    partial.git("reset", "--soft", "HEAD~")
+    with running(partial) as assemble:
+        assert ("b.py", "five") in recent(assemble)  # there is nothing to compare it with
+        partial.git("show", "HEAD:b.py")
+        assert {name for path, name in recent(assemble) if path == "b.py"} == {"six"}
+
+
 def test_a_clone_without_trees_knows_its_own_commits(clone):
     partial = clone("--filter=tree:0")
     partial.commit({"a.py": numbers("one", "two", "four")}, date=APRIL)

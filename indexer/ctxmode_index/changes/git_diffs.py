@@ -67,7 +67,7 @@ def _around_missing_blobs(
     """Trees tell which files changed. Lines are added where both versions are at hand."""
     listed = dict(zip(pairs, _diff(repository, pairs, _NAMES), strict=False))
     blobs = {blob for patch in listed.values() for file in patch.files for blob in _blobs(file)}
-    missing = blobs - _present(repository, blobs)
+    missing = blobs - repository.present(blobs)
 
     def is_at_hand(file: FilePatch) -> bool:
         return missing.isdisjoint(_blobs(file))
@@ -91,13 +91,6 @@ def _around_missing_blobs(
 
 def _blobs(file: FilePatch) -> Iterator[str]:
     return filter(None, (file.old_blob, file.blob))
-
-
-def _present(repository: Repository, blobs: Collection[str]) -> set[str]:
-    """Unlike `cat-file`, this does not ask for what is missing."""
-    options = ["--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing"]
-    with repository.stream(["rev-list", *options, "--stdin"], "\n".join([*blobs, "\n"])) as output:
-        return set(output.read().decode().split())
 
 
 def _diff(repository: Repository, pairs: list[Pair], options: list[str]) -> Iterator[Patch]:

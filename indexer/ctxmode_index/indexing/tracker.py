@@ -12,6 +12,7 @@ from ctxmode_index.indexing.ingest import FileState
 from ctxmode_index.indexing.shelf import Shelf
 from ctxmode_index.indexing.versions import Blob, read_versions
 from ctxmode_index.store.change_times import ChangeTimes
+from ctxmode_index.store.locations import recipe
 from ctxmode_index.store.table import Table
 from ctxmode_index.workspace.git import Tracked
 from ctxmode_index.workspace.listing import Listing
@@ -34,13 +35,16 @@ class Tracker:
             or tracked.staged != tracked.committed
             if not state.skipped
         }
+        histories = self._histories(listing)
+        if histories != self._log.histories:  # a partial clone may now have what it lacked
+            self._forget_missing_documents()
         moved = [path for path, version in versions.items() if self._versions.get(path) != version]
         self._times.load(moved)
         self._read_old_documents(listing, versions)
         uncommitted = {p: file for p, file in self._log.uncommitted.items() if p in versions}
         uncommitted |= {path: self._observe(path, *versions[path], shelf) for path in moved}
         self._versions = versions
-        self._log = ChangeLog(uncommitted, self._histories(listing), self._log.timelines)
+        self._log = ChangeLog(uncommitted, histories, self._log.timelines)
         return self._log
 
     def _observe(self, path: str, state: FileState, tracked: Tracked, shelf: Shelf) -> Uncommitted:
@@ -51,7 +55,9 @@ class Tracker:
         )
         known = self._times.of(path)
         # Times that were taken from these very versions spare a restart from reading the file.
-        version = f"{state.digest.hex()} {tracked.staged} {tracked.committed}"
+        # Another release may cut them into other pieces.
+        versions = tracked.staged, tracked.committed, bool(file.staged), bool(file.committed)
+        version = f"{recipe()} {state.digest.hex()} {versions}"
         if known.saved_version == version:
             return replace(file, times=known.saved)
 
@@ -89,6 +95,11 @@ class Tracker:
         }
         read = read_versions(listing, wanted - self._old_documents.keys(), self._cache)
         self._old_documents = {key: self._old_documents.get(key) for key in wanted} | read
+
+    def _forget_missing_documents(self) -> None:
+        for path, blob in [key for key, found in self._old_documents.items() if not found]:
+            del self._old_documents[path, blob]
+            self._versions.pop(path, None)
 
     def _histories(self, listing: Listing) -> list[History]:
         known = {history.checkout.repository: history for history in self._log.histories}
