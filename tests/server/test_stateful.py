@@ -27,10 +27,10 @@ STEPS_A_WALK = 50
 @pytest.mark.parametrize("seed", seeds("CTXMODE_STEPS", 150, each=STEPS_A_WALK))
 def test_every_answer_equals_a_fresh_index(repo, home, seed):
     walk = Walk(repo, home, random.Random(seed), watch=seed % 2 == 1)
-    items = 0
+    items, bulk_at = 0, walk.rng.randrange(STEPS_A_WALK // 2)
     try:
         for number in range(STEPS_A_WALK):
-            print(number, *walk.step())
+            print(number, *walk.step({walk.bulk: 1} if number == bulk_at else None))
             requests = walk.requests()
             incremental = answers(walk.engine, requests)
             with walk.fresh_engine() as fresh:
@@ -60,7 +60,6 @@ class Walk:
             self.close: 3,
             self.restart: 3,
             self.work_while_closed: 2,
-            self.bulk: 1,
         }
 
     def step(self, steps=None):
@@ -71,7 +70,7 @@ class Walk:
                 return step.__name__, done
 
     def open(self):
-        path = self.rng.choice(PATHS)
+        path = self.rng.choice(PATHS + self.day.present())
         if path in self.buffers:
             return None
         self.buffers[path] = self.repo.read(path) if path in self.day.present() else ""
@@ -122,10 +121,11 @@ class Walk:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(indexer, "IN_PLACE_BYTES", 0)
             patch.setattr(indexer, "BATCH_BYTES", 1)
-            for path in self.rng.sample(PATHS, 6):
-                self.day.write(path, synthetic.source(self.rng, path))
-            self.engine.catch_up()
-        return "6 files"
+            for paths in (PATHS, self.rng.sample(PATHS, 5)):  # the second merge has dead rows
+                for path in paths:
+                    self.day.write(path, synthetic.source(self.rng, path))
+                self.engine.catch_up()
+        return "twice"
 
     def requests(self):
         rng, cursor = self.rng, {}
