@@ -1,12 +1,12 @@
 """Compares versions line by line where git's lines are not an editor's.
 
 Git ends a line at LF alone, and takes UTF-16 for binary data, as it does text that an attribute
-marks so. The versions of such files are decoded, and compared here.
+marks so. The versions of such files are decoded, and compared here. Only row numbers are kept.
 """
 
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable
 from difflib import SequenceMatcher
+from itertools import islice
 
 from msgspec import msgpack
 from msgspec.structs import replace
@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from ctxmode_index.changes.patches import LONE_CR, ONLY_BLANKS, FilePatch, Hunk
 from ctxmode_index.document import common_ends, indent_of
 from ctxmode_index.store.table import Table
-from ctxmode_index.workspace.admission import LARGEST_CODE, ExcludedError, admit_bytes
+from ctxmode_index.workspace.admission import LARGEST_CODE
+from ctxmode_index.workspace.decoding import decode
 from ctxmode_index.workspace.exclusions import reason_by_name
 from ctxmode_index.workspace.git import Repository
 
@@ -34,12 +35,15 @@ def recounted(
     """The patches of the files whose lines git miscounts, in an editor's lines."""
     paths = _miscounted(repository, patches, recent, cache)
     edits = sorted(
-        (age, path, (patch.old_blob, patch.blob))
+        (age, (patch.old_blob, patch.blob))
         for path in paths
         for age, patch in patches[path]
         if patch.old_blob and patch.blob
     )
-    hunks = _hunks(repository, {b: path for _, path, b in edits[:MOST_COMPARISONS]}, cache)
+    compared = _derived(repository, [blobs for _, blobs in edits[:MOST_COMPARISONS]], _hunks, cache)
+    hunks = {
+        blobs: msgpack.decode(each, type=list[Hunk] | None) for blobs, each in compared.items()
+    }
 
     def again(patch: FilePatch) -> FilePatch:
         if not patch.old_blob:  # it is new, or only renamed
@@ -61,57 +65,45 @@ def _miscounted(
         if (latest := next((p for _, p in each if p.old_blob or p.blob), None))
         if latest.blob and (latest.is_binary or not latest.is_opaque) and not reason_by_name(path)
     }
-    keys = {path: f"lines {patch.blob}".encode() for path, patch in suspects.items()}
-    kinds, fresh = cache.get(keys.values()), {}
-    unknown: dict[_Blobs, str] = {
-        (suspects[path].blob,): path for path, key in keys.items() if key not in kinds
-    }
-    for _, path, (content,) in _contents(repository, unknown):
-        kind = _PLAIN
-        if b"\0" in content or LONE_CR.search(content):
-            kind = _NO_TEXT if _lines(path, content) is None else _OTHER_LINES
-        fresh[f"lines {suspects[path].blob}".encode()] = kind
-    cache.put(fresh)
-    kinds |= fresh
+    kinds = _derived(repository, [(patch.blob,) for patch in suspects.values()], _kind, cache)
     return [
         path
-        for path, key in keys.items()
-        if kinds.get(key) == _OTHER_LINES
-        or (kinds.get(key) == _PLAIN and any(p.is_binary for _, p in patches[path]))
+        for path, latest in suspects.items()
+        if (kind := kinds.get((latest.blob,))) == _OTHER_LINES
+        or (kind == _PLAIN and any(p.is_binary for _, p in patches[path]))
     ]
 
 
-def _hunks(
-    repository: Repository, wanted: dict[_Blobs, str], cache: Table
-) -> dict[_Blobs, list[Hunk] | None]:
-    """By pair of blobs, each given with a path. None for a pair that cannot be compared."""
-    keys = {blobs: f"hunks {' '.join(blobs)}".encode() for blobs in wanted}
+def _derived(
+    repository: Repository, wanted: Iterable[_Blobs], derive: Callable[..., bytes], cache: Table
+) -> dict[_Blobs, bytes]:
+    """What the function makes of each group that the clone has, through the cache."""
+    keys = {blobs: " ".join(["recount", *blobs]).encode() for blobs in wanted}
     known, fresh = cache.get(keys.values()), {}
-    unknown = {blobs: path for blobs, path in wanted.items() if keys[blobs] not in known}
-    for blobs, path, (old, new) in _contents(repository, unknown):
-        fresh[keys[blobs]] = msgpack.encode(_compared(_lines(path, old), _lines(path, new)))
-    cache.put(fresh)
-    known |= fresh
-    decoder = msgpack.Decoder[list[Hunk] | None](list[Hunk] | None)
-    return {blobs: decoder.decode(known[key]) for blobs, key in keys.items() if key in known}
-
-
-def _contents(
-    repository: Repository, wanted: dict[_Blobs, str]
-) -> Iterator[tuple[_Blobs, str, list[bytes]]]:
-    groups = list(wanted)
-    for start in range(0, len(groups), FILES_AT_ONCE):
-        some = groups[start : start + FILES_AT_ONCE]
+    unknown = (blobs for blobs, key in keys.items() if key not in known)
+    while some := list(islice(unknown, FILES_AT_ONCE)):
         found = repository.blobs({blob: LARGEST_CODE for blobs in some for blob in blobs})
         for blobs in some:
             if all(blob in found for blob in blobs):
-                yield blobs, wanted[blobs], [found[blob] for blob in blobs]
+                fresh[keys[blobs]] = derive(*(found[blob] for blob in blobs))
+    cache.put(fresh)
+    known |= fresh
+    return {blobs: known[key] for blobs, key in keys.items() if key in known}
 
 
-def _lines(path: str, content: bytes) -> list[str] | None:
-    with suppress(ExcludedError):
-        return admit_bytes(path, content)[0].split("\n")
-    return None
+def _kind(content: bytes) -> bytes:
+    if b"\0" not in content and not LONE_CR.search(content):
+        return _PLAIN
+    return _NO_TEXT if _lines(content) is None else _OTHER_LINES
+
+
+def _hunks(old: bytes, new: bytes) -> bytes:
+    return msgpack.encode(_compared(_lines(old), _lines(new)))
+
+
+def _lines(content: bytes) -> list[str] | None:
+    text = decode(content) if len(content) <= LARGEST_CODE else None
+    return None if text is None else text.split("\n")
 
 
 def _compared(old: list[str] | None, new: list[str] | None) -> list[Hunk] | None:
