@@ -42,6 +42,9 @@ def test_every_form_gives_the_clean_text_and_its_symbols(repo, start):
         "+/v8 = a+ZeVnLIqe-b\n",
         "~{<:Ky2;S{#,NpJ)l6HK!#~}\n",
         "RED='\x1b[31m'\nBELL='\a'\nJIS='\x1b$B$3$s\x1b(B'\n",
+        "GIF89a is a format\n",
+        "%PDF-1.4 begins a café's menu\n",
+        "PS1='\x01\x1b[0m\x02'\n",
         "# coding: latin-1\n# café\n",
         "# coding: gbk\n# é\n",
         "# coding: shift_jis\nx = '\\~'\n",
@@ -60,6 +63,19 @@ def test_ascii_and_utf8_are_never_taken_for_anything_else(text):
 def test_one_western_character_is_enough(words, cookie):
     text = cookie + SCRIPT.format(words)
     assert admit_bytes("a.py", text.encode("cp1252"))[0] == text
+
+
+@pytest.mark.parametrize("encoding", WORDS)
+def test_one_comment_decides_however_much_code_is_around_it(encoding):
+    code = function("filler") * 500
+    text = f"{code}# {WORDS[encoding]}\n{code}"
+    assert admit_bytes("a.py", text.encode(encoding))[0] == text
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "я"), ("big5", "測試")])
+def test_a_true_cookie_settles_what_one_word_cannot(encoding, word):
+    text = f"#!/usr/bin/python\n# -*- coding: {encoding} -*-\n{function('filler')}# {word}\n"
+    assert admit_bytes("a.py", text.encode(encoding))[0] == text
 
 
 def test_binary_content_is_still_told_from_text():
