@@ -8,8 +8,8 @@ import chardet
 # would win many a file that has only a word or two to go by.
 ENCODINGS = frozenset(
     """ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le
-    gb18030 big5hkscs cp932 euc_jis_2004 cp949 cp874 cp866 koi8-r koi8-u
-    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258
+    gb18030 big5hkscs cp932 euc_jis_2004 cp949 cp874 koi8-r koi8-u
+    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256
     iso8859-1 iso8859-2 iso8859-15""".split()  # noqa: SIM905
 )
 # chardet is shown the text without its long runs of ASCII. They say nothing of the code page, yet
