@@ -5,6 +5,7 @@ import pytest
 from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
 from support.editor import ResponseError, items, paths
 from support.repository import function
+from support.workspace import running
 from syntax.samples import HOSTILE
 
 SCRIPT = '#!/usr/bin/env python\ndef total(cart):\n    """{}"""\n    return sum(cart)\n'
@@ -58,7 +59,7 @@ def test_ascii_and_utf8_are_never_taken_for_anything_else(text):
     assert admit_bytes("a.txt", text.encode())[0] == text
 
 
-@pytest.mark.parametrize("words", ["café", "Größe", "© 2020", "25°C", "it’s"])
+@pytest.mark.parametrize("words", ["café", "Größe", "Copyright © 2020", "25°C", "it’s"])
 @pytest.mark.parametrize("cookie", ["", "# coding: utf-8\n"])
 def test_one_western_character_is_enough(words, cookie):
     text = cookie + SCRIPT.format(words)
@@ -165,6 +166,33 @@ def test_components_and_plain_scripts_know_each_other(repo, start):
     assert callers_once_changed("Page.svelte", "label(cents", "label(n") == {"main.js"}
     # These are not what was imported, which only resolving the imports can tell.
     assert not callers_once_changed("other.ts", "() {}", "(n) {}")
+
+
+def test_a_cursor_in_a_tag_is_given_the_props_of_its_component(repo):
+    scripts = {
+        "Named.vue": "const props = defineProps<{\n  price: number;\n}>();",
+        "Bare.vue": "withDefaults(defineProps<{ price: number }>(), {});",
+        "Options.vue": 'export default {\n  name: "a",\n  props: ["price"],\n};',
+        "Wrapped.vue": 'export default defineComponent({\n  props: ["price"],\n});',
+        "Runes.svelte": "let {\n  price,\n} = $props();",
+        "Exported.svelte": "export let price = 0;",
+    }
+    page = "<script>\n{}</script>\n<template>\n{}</template>\n".format(
+        "".join(f'import Part{n} from "./{path}";\n' for n, path in enumerate(scripts)),
+        "".join(f'<Part{n} :a="b" />\n' for n in range(len(scripts))),
+    )
+    files = {p: f'<script lang="ts">\nlet own;\n{code}\n</script>\n' for p, code in scripts.items()}
+    with running(repo, files | {"Page.vue": page}) as assemble:
+        for row, path in enumerate(scripts, len(scripts) + 3):
+            answer = assemble(
+                "scoped",
+                scope={"workingSet": True, "definitions": True},
+                textDocument={"uri": repo.uri("Page.vue")},
+                position={"line": row, "character": 14},
+            )
+            [called] = (i for i in answer["items"] if "the call at the cursor" in i["reason"])
+            assert called["path"] == path
+            assert "price" in called["text"]
 
 
 @pytest.mark.parametrize("name", ["indented.py", "comments.py"])

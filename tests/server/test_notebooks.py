@@ -89,6 +89,16 @@ def test_a_buffer_of_json_shows_only_sources_wherever_the_cursor_is(repo, start)
         editor.close(path)
 
 
+def test_a_cell_that_is_open_alone_has_its_own_language(repo, start):
+    repo.commit({"a.ipynb": notebook().encode(), "rates.py": function("rate_for")})
+    editor = start(repo.root)
+    cell = repo.uri("a.ipynb").replace("file://", "vscode-notebook-cell:") + "#W1sZmlsZQ%3D%3D"
+    editor.open(cell, f"{SETUP}\n{TOTAL}", "python")
+    answer = editor.assemble(**editor.at(cell, 5, 20))
+    assert items(answer, "cursor")[0]["symbol"] == "gross"
+    assert "def rate_for" in answer["text"]
+
+
 def test_a_broken_notebook_is_refused_with_its_line(repo, start):
     whole = notebook()
     broken = whole.replace('"outputs": [', '"source": ["outputs": [', 1)

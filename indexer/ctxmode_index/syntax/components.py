@@ -1,6 +1,7 @@
 """Finds the code in a Vue or Svelte file. Its template and styles are searched as plain text."""
 
 import re
+from dataclasses import replace
 
 from ctxmode_index.syntax.languages import Language, language_named
 
@@ -24,7 +25,8 @@ def scripts_of(source: bytes) -> tuple[bytes, Language]:
             pieces += [b"\n" * source.count(b"\n", reached, block.start("code")) or b";"]
             pieces += [block["code"]]
             reached = block.end()
-    return b"".join(pieces), language_named(min(names, key=_WIDEST_FIRST.index))
+    language = language_named(min(names, key=_WIDEST_FIRST.index))
+    return b"".join(pieces), replace(language, queries=f"{language.queries} component")
 
 
 def _language_name(attributes: bytes) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 
 from ctxmode.context.request import Range
 from ctxmode.engine.content import Analyser, Content, Overlay
-from ctxmode.engine.folders import UNTITLED, reason_against
+from ctxmode.engine.folders import CELL_SCHEME, UNTITLED, reason_against
 from ctxmode.engine.positions import Encoding, point_at
 from ctxmode_index.changes.compare import Piece
 from ctxmode_index.changes.draft import Draft
@@ -111,7 +111,8 @@ class Buffer:
         return self._content[1]
 
     def _admitted_text(self, place: Place) -> tuple[str, Language]:
-        language = language_named(self._language_id) if place.folder == UNTITLED else None
+        is_nameless = place.folder == UNTITLED or self.uri.startswith(f"{CELL_SCHEME}:")
+        language = language_named(self._language_id) if is_nameless else None
         text, language = admit_text(place.path, self.draft.text, language)
         if text.count("\n") + 1 < len(self.draft.lines):
             raise ExcludedError("too large")  # a notebook that could not keep its rows

@@ -19,6 +19,8 @@ MOST_REEXPORTS = 4  # in a row
 MOST_IMPORTS = 300
 
 _DEFAULT = re.compile(r"export\s+default\s+(?:(?:async|abstract|class|function\*?)\s+)*([\w$]+)")
+# A component has no name of its own, so it stands for what its users need: its props.
+_PROPS = re.compile(r"\bdefineProps\b|\$props\(|\bprops\s*:|\bexport\s+let\b")
 
 
 class Target(NamedTuple):
@@ -113,6 +115,10 @@ def exported(snapshot: Snapshot, file: int, name: str) -> Target | None:
 def _sources(snapshot: Snapshot, file: int, name: str) -> Iterator[Target]:
     """Where a file may have a name from."""
     document = snapshot.document(file)
+    if name == DEFAULT_EXPORT and document.language.has_scripts:
+        symbols = document.outline.symbols
+        props = (s for s in symbols if _PROPS.search(" ".join(document.lines[s.head : s.body])))
+        yield from (Target(file, s.name) for s in props if s.kind == "variable")
     if name == DEFAULT_EXPORT and (default := _DEFAULT.search("\n".join(document.lines))):
         yield Target(file, default[1])
         return

@@ -14,6 +14,7 @@ Chain = tuple[str, ...]  # `cart.lines[0].total()` is cart, lines, total
 
 _NOISE = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?://|# ).*(?=\n)""")
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|(?:::)?(?<=[\w:])<[\w\s,.:&*?']*>")
+_OPEN_TAG = re.compile(r"(?<![\w:.<])<([A-Z][\w.]*+)(?=\s(?:[^<>;]|=>)*\Z)")
 _ACCESS = r"[?!]*\s*(?:\.|::|->)\s*\$?"
 _REVERSED_CHAIN = re.compile(r"\w*(?:\$?\s*(?:\.|::|>-)\s*[?!]*\w+)*")
 _LEADING_CHAIN = re.compile(rf"(?:[\s&*!$]|\b(?:new|await|try|mut)\b)*(\w+(?:{_ACCESS}\w+)*)")
@@ -27,8 +28,8 @@ def chain_at_end(text: str) -> Chain:
 
 
 def open_calls(text: str) -> Iterator[Chain]:
-    """What is called by each bracket that the text leaves open, the innermost first."""
-    *callers, _ = _flattened(text[-LONGEST_EXPRESSION:]).split("(")
+    """What is called by each bracket or component's tag left open, the innermost first."""
+    *callers, _ = _OPEN_TAG.sub(r" \1(", _flattened(text[-LONGEST_EXPRESSION:])).split("(")
     for before in reversed(callers):
         if (chain := _chain_at_end(before.rstrip("!")))[-1]:
             yield chain
