@@ -19,16 +19,16 @@ _FIELD = re.compile(
 _STEP = re.compile(r"\.(\w+)|\[[^\]]*\]")
 
 
-class _Shown(Exception):
+class _ShownError(Exception):
     def __str__(self) -> str:
         return redact(super().__str__())
 
 
-class UsageError(_Shown):
+class UsageError(_ShownError):
     """The caller's mistake, in a message that can be shown as it is."""
 
 
-class OperationError(_Shown):
+class OperationError(_ShownError):
     """A sound request that a store or a model failed, in a message that can be shown as it is."""
 
 
