@@ -33,6 +33,7 @@ SETTINGS = {
     "extensions.ignoreRecommendations": True,
     "files.autoSave": "off",
     "json.schemaDownload.enable": False,
+    "security.workspace.trust.startupPrompt": "never",
     "telemetry.telemetryLevel": "off",
     "typescript.disableAutomaticTypeAcquisition": True,
     "update.mode": "none",
@@ -40,6 +41,20 @@ SETTINGS = {
     "workbench.enableExperiments": False,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
+}
+MARKUP = '''
+def odd_markup():
+    return """
+   ```
+![picture](data:,) [link](command:ctxmode.showLog) <b>bold</b> $(zap)
+"""
+'''
+CELL = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
+NOTEBOOK = {
+    "cells": [CELL | {"source": [line]} for line in ("import math", "kilos = parcel_weight(3)")],
+    "metadata": {"language_info": {"name": "python"}},
+    "nbformat": 4,
+    "nbformat_minor": 4,
 }
 
 
@@ -51,6 +66,8 @@ def test_a_sitting_in_vscode(programs, workspace, tmp_path):
         "wire": tmp_path / "wire",
         "machineSettings": tmp_path / "data" / "Machine" / "settings.json",
         "screenshots": tmp_path / "screenshots",
+        "workspace": workspace,
+        "refused": tmp_path / "[gone](command:ctxmode.showLog)",
     }
     stage["bin"].mkdir()
     write(stage["machineSettings"], "{}")
@@ -64,6 +81,7 @@ def test_a_sitting_in_vscode(programs, workspace, tmp_path):
     assert done.returncode == 0, f"See the last of {stage['screenshots']}"
     log = "".join(file.read_text() for file in tmp_path.glob("data/logs/**/ctxmode.log"))
     assert "Starting" in log
+    assert not (tmp_path / "ran").exists()
     assert not re.search(r"\[error\]|Traceback", log), log
 
 
@@ -81,7 +99,10 @@ def programs():
 
 @pytest.fixture
 def workspace(shop, tmp_path):
-    """Two folders, with a setting that a workspace must not be able to make."""
+    """Two folders, with a program, settings and markup that must all come to nothing."""
+    planted = write(tmp_path / "planted" / "ctxmode", f"#!/bin/sh\ntouch '{tmp_path}/ran'\n")
+    planted.chmod(0o755)
+    setting = {"ctxmode.serverPath": str(planted)}
     shop.replace("shop/tax.py", "The standard tax rate", "The usual tax rate")
     depot = Repository(tmp_path / "倉庫 depot")
     depot.commit(
@@ -89,11 +110,15 @@ def workspace(shop, tmp_path):
             "parcels.py": function("parcel_weight"),
             "[id]/page.py": function("route_by_id"),
             "d/page.py": function("route_elsewhere"),
+            ".vscode/settings.json": json.dumps(setting),
+            "$(zap) [x](command:ctxmode.showLog).py": MARKUP,
+            "$(zap).txt": "odd_markup is odd markup",
+            "study.ipynb": json.dumps(NOTEBOOK, indent=1),
         }
     )
     content = {
         "folders": [{"path": str(shop.root)}, {"path": str(depot.root)}],
-        "settings": {"ctxmode.serverPath": shutil.which("false")},
+        "settings": setting,
     }
     return write(tmp_path / "shop.code-workspace", json.dumps(content))
 
@@ -108,7 +133,7 @@ def code_server(program, folder, programs_folder):
         f"--user-data-dir={folder / 'data'}",
         f"--extensions-dir={folder / 'extensions'}",
     ]
-    path = [programs_folder, Path(shutil.which("git")).parent, os.defpath]
+    path = [".", "", programs_folder, Path(shutil.which("git")).parent, os.defpath]
     environment = os.environ | {
         "EXTENSIONS_GALLERY": "{}",
         "HOME": str(folder),
@@ -118,8 +143,10 @@ def code_server(program, folder, programs_folder):
     installs = [f"--install-extension={vsix}" for vsix in (VSIX, packed_probe(folder))]
     subprocess.run([*command, *installs], env=environment, check=True)
     command += ["--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"]
-    command += ["--disable-workspace-trust", "--disable-proxy"]
-    with psutil.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    command += ["--disable-proxy"]
+    with psutil.Popen(
+        command, cwd=folder / "planted", env=environment, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             addresses = (re.search(r"http://127\.0\.0\.1:\d+/", line) for line in process.stdout)
             yield next(filter(None, addresses))[0]

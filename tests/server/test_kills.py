@@ -97,24 +97,18 @@ class Trial:
     def saving(self, editor):
         rng = random.Random(self.rng.random())  # how far it gets must not alter the next moments
 
-        def work():
-            while True:
-                path = rng.choice(self.day.present())
-                editor.open(path, text := synthetic.edited(rng, path, self.repo.read(path)))
-                editor.assemble_now(**WORKING_SET)
-                self.repo.write(path, text.encode())
-                editor.notify("textDocument/didSave", {"textDocument": editor.document(path)})
+        def save():
+            path = rng.choice(self.day.present())
+            editor.open(path, text := synthetic.edited(rng, path, self.repo.read(path)))
+            editor.assemble_now(**WORKING_SET)
+            self.repo.write(path, text.encode())
+            editor.notify("textDocument/didSave", {"textDocument": editor.document(path)})
 
         editor.wait()
-        return 1.0, work
+        return 1.0, once_and_for_ever(save)
 
     def recording(self, editor):
-        def work():
-            while True:
-                self._talk(editor)
-
-        self._talk(editor)
-        return 1.0, work
+        return 1.0, once_and_for_ever(lambda: self._talk(editor))
 
     def closing(self, editor):
         """The manifest and the change times are written then."""
@@ -174,6 +168,17 @@ def answers(editor, requests):
     assert found[-1]["items"]
     editor.quit()
     return status["files"], status["chunks"], found
+
+
+def once_and_for_ever(act):
+    """The first time is slow, so it comes before the clock starts."""
+
+    def work():
+        while True:
+            act()
+
+    act()
+    return work
 
 
 def is_alive(process):

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Position, Range } from "vscode-languageclient";
 import type { Whereabouts } from "./protocol";
-import { SCHEMES } from "./server";
+import { DOCUMENTS } from "./server";
 
 export class Attention {
   /** The last editor of code. It outlasts a visit to the preview, the log or the chat. */
@@ -12,18 +12,22 @@ export class Attention {
   constructor(private readonly memory: vscode.Memento) {}
 
   get editor(): vscode.TextEditor | undefined {
-    const uri = this.lastEditor?.document.uri.toString();
-    return uri && openTabs().includes(uri) ? this.lastEditor : undefined;
+    const editor = this.lastEditor;
+    return editor && openTabs().includes(String(fileOf(editor.document))) ? editor : undefined;
   }
 
   visit(editor: vscode.TextEditor | undefined): void {
-    if (!editor || !isCode(editor.document.uri)) return;
+    if (!editor || !isCode(editor.document)) return;
     this.lastEditor = editor;
-    void this.memory.update("tabs", [...new Set([editor.document.uri.toString(), ...this.tabs()])]);
+    void this.memory.update("tabs", [
+      ...new Set([String(fileOf(editor.document)), ...this.tabs()]),
+    ]);
   }
 
   whereabouts(): Whereabouts {
-    const visible = vscode.window.visibleTextEditors.map(({ document }) => document.uri.toString());
+    const visible = vscode.window.visibleTextEditors.map(({ document }) =>
+      String(fileOf(document)),
+    );
     const isHidden = (uri: string) => Number(!visible.includes(uri));
     const tabs = this.tabs()
       .sort((one, other) => isHidden(one) - isHidden(other))
@@ -52,8 +56,16 @@ export class Attention {
   }
 }
 
-export function isCode(uri: vscode.Uri): boolean {
-  return SCHEMES.includes(uri.scheme);
+export function isCode(document: vscode.TextDocument): boolean {
+  return vscode.languages.match(DOCUMENTS, document) > 0;
+}
+
+/** For a cell, its notebook. */
+export function fileOf(document: vscode.TextDocument): vscode.Uri {
+  const holdsIt = (notebook: vscode.NotebookDocument) =>
+    notebook.uri.path === document.uri.path &&
+    notebook.getCells().some((cell) => cell.document === document);
+  return (vscode.workspace.notebookDocuments.find(holdsIt) ?? document).uri;
 }
 
 function openTabs(): string[] {
@@ -61,9 +73,11 @@ function openTabs(): string[] {
     .flatMap((group) => group.tabs)
     .flatMap(({ input }) => {
       if (input instanceof vscode.TabInputTextDiff) return [input.modified];
-      return input instanceof vscode.TabInputText ? [input.uri] : [];
+      const isFile =
+        input instanceof vscode.TabInputText || input instanceof vscode.TabInputNotebook;
+      return isFile ? [input.uri] : [];
     })
-    .filter(isCode)
+    .filter((uri) => DOCUMENTS.some(({ scheme }) => scheme === uri.scheme))
     .map(String);
 }
 

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import * as vscode from "vscode";
 import type { Assembler } from "./assembler";
+import { fileOf } from "./attention";
 import type { Follower, Shown } from "./follower";
 import { type Choice, folderScope, MODES, namedScopes } from "./modes";
 import { openPreview } from "./preview";
@@ -67,7 +68,7 @@ export function registerCommands(assembler: Assembler, follower: Follower): vsco
 
   async function scopeToFolder(given: unknown): Promise<void> {
     if (given instanceof vscode.Uri) return choose(folderScope(given));
-    const file = attention.editor?.document.uri;
+    const file = attention.editor && fileOf(attention.editor.document);
     if (file?.scheme !== "file")
       throw new Error("Open a file, or use a folder's menu in the Explorer.");
     await choose(folderScope(vscode.Uri.joinPath(file, "..")));

@@ -43,13 +43,14 @@ export class Follower {
         attention.visit(editor);
         moved();
       }),
-      window.onDidChangeTextEditorSelection((e) => isCode(e.textEditor.document.uri) && moved()),
+      window.onDidChangeTextEditorSelection((e) => isCode(e.textEditor.document) && moved()),
       window.tabGroups.onDidChangeTabs(moved),
       languages.onDidChangeDiagnostics(({ uris }) => {
         if (uris.map(String).includes(String(attention.editor?.document.uri))) moved();
       }),
-      workspace.onDidChangeTextDocument(({ document }) => isCode(document.uri) && soon()),
+      workspace.onDidChangeTextDocument(({ document }) => isCode(document) && soon()),
       workspace.onDidSaveTextDocument(soon),
+      workspace.onDidSaveNotebookDocument(soon),
       workspace.onDidChangeWorkspaceFolders(soon),
       workspace.onDidChangeConfiguration((e) => e.affectsConfiguration("ctxmode") && soon()),
       window.onDidChangeWindowState(({ focused }) => focused && soon()),

@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { Shown } from "./follower";
 import type { Answer, CodeItem, FactName, Facts, Recollection } from "./protocol";
-import { age, counted, dotted } from "./text";
+import { age, counted, dotted, fenced, literal, oneLine } from "./text";
 
 export interface Row extends vscode.TreeItem {
   children?: Row[];
@@ -52,10 +52,10 @@ function itemRow(item: CodeItem | Recollection): Row {
   const file = posix.basename(item.path);
   const line = lineOf(item);
   const isOld = item.side === "old";
+  const heading = dotted(`${item.path}:${line + 1}`, item.source, item.change, when, tokens);
   const tooltip = new vscode.MarkdownString()
-    .appendText(`${dotted(`${item.path}:${line + 1}`, item.source, item.change, when, tokens)}\n`)
-    .appendText(item.reason)
-    .appendCodeblock(item.text, posix.extname(file).slice(1).replace(/\W/g, ""));
+    .appendMarkdown(`${literal(heading)}\n\n${literal(item.reason)}\n\n`)
+    .appendMarkdown(fenced(item.text, posix.extname(file).slice(1).replace(/\W/g, "")));
   const command = isOld ? undefined : jumpTo(item.uri, line); // its lines, and maybe its file, are gone
   // A side bar is too narrow for one line, so the place and the reason get a second.
   const why = dotted(`${file}:${line + 1}`, item.reason);
@@ -134,8 +134,4 @@ function newestFirst(one: CodeItem | Recollection, other: CodeItem | Recollectio
     (other.changedAt ?? "").localeCompare(one.changedAt ?? "") ||
     other.score - one.score
   );
-}
-
-function oneLine(text: string): string {
-  return text.replace(/\s+/g, " ").trim();
 }

@@ -1,14 +1,19 @@
 /** Finds, starts and talks to `ctxmode serve`. */
 
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { delimiter, isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
-import { LanguageClient, State } from "vscode-languageclient/node";
+import { LanguageClient, ShowMessageNotification, State } from "vscode-languageclient/node";
 import which from "which";
 import type { Requests } from "./protocol";
 import { inert, messageOf } from "./text";
 
-export const SCHEMES = ["file", "untitled"];
+/** A notebook's cells are sent as documents of their own. */
+export const DOCUMENTS = [
+  { scheme: "file" },
+  { scheme: "untitled" },
+  { scheme: "vscode-notebook-cell", pattern: "**/*.[iI][pP][yY][nN][bB]" },
+];
 
 export type ServerState = "starting" | "running" | "missing" | "stopped";
 
@@ -25,10 +30,9 @@ export class Server {
     const turn = ++this.restarts;
     this.enter("starting");
     await this.stop();
-    const program = configuredPath().replace(/^~(?=[/\\])/, homedir) || "ctxmode";
-    const found = await which(program, { nothrow: true });
+    const found = await find(configuredPath().replace(/^~(?=[/\\])/, homedir) || "ctxmode");
     if (turn !== this.restarts) return;
-    if (found) return this.start(resolve(found));
+    if (found) return this.start(found);
     this.enter("missing");
     void this.offerHelp();
   }
@@ -66,6 +70,10 @@ export class Server {
         this.enter(newState === State.Starting ? "starting" : "stopped");
       }
     });
+    // It may quote a folder's name, of which a notification would make a link to a command.
+    client.onNotification(ShowMessageNotification.type, ({ message }) => {
+      void vscode.window.showWarningMessage(inert(message));
+    });
     client.start().catch((error) => this.log.error(messageOf(error)));
   }
 
@@ -85,7 +93,7 @@ export class Server {
       // Not the workspace, as Windows looks for programs such as git in the current folder.
       { command, args: ["serve"], options: { cwd: homedir() } },
       {
-        documentSelector: SCHEMES.map((scheme) => ({ scheme })),
+        documentSelector: DOCUMENTS,
         initializationOptions: { genericFeatures: false },
         outputChannel: this.log,
         middleware: {
@@ -116,6 +124,17 @@ export class Server {
   }
 }
 
+/** Never by way of the current folder, which may be any repository. */
+async function find(program: string): Promise<string | undefined> {
+  const folders = /[/\\]/.test(program) ? [""] : (process.env.PATH ?? "").split(delimiter);
+  const paths = folders.map((folder) => join(folder.replace(/^"(.*)"$/, "$1"), program));
+  for (const path of paths.filter(isAbsolute)) {
+    const found = await which(path, { nothrow: true });
+    if (found) return found;
+  }
+  return undefined;
+}
+
 function configuredPath(): string {
   return vscode.workspace.getConfiguration("ctxmode").get("serverPath", "").trim();
 }
@@ -123,7 +142,7 @@ function configuredPath(): string {
 function howToInstall(): string {
   const path = configuredPath();
   return path
-    ? `ctxmode.serverPath is "${path}", which is not a program. Correct it, or clear it to use PATH.`
+    ? `ctxmode.serverPath is "${path}", which is not a program's full path. Correct it, or clear it to use PATH.`
     : "The ctxmode server is not on your PATH. In a clone of its repository, run " +
         '"uv tool install ." or "pipx install .", or set ctxmode.serverPath.';
 }

@@ -10,7 +10,23 @@ const UNITS = [
 
 /** Notifications make a link of `[label](command:…)`, and labels an icon of `$(name)`. */
 export function inert(text: string): string {
-  return text.replace(/([\]$])\(/g, "$1\u200b(");
+  return oneLine(text).replace(/([\]$])\(/g, "$1\u200b(");
+}
+
+/** One line of Markdown. VS Code's own `appendText` lets addresses and entities through. */
+export function literal(text: string): string {
+  return oneLine(text).replace(/[!-/:-@[-`{-~]/g, "\\$&");
+}
+
+/** VS Code's own `appendCodeblock` overlooks an indented fence, which ends the block too. */
+export function fenced(code: string, language: string): string {
+  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${code}\n${fence}\n`;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }
 
 export function messageOf(error: unknown): string {

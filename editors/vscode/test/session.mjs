@@ -23,6 +23,21 @@ const lastRequest = () => sent("context/assemble").at(-1);
 const lastTabs = () => lastRequest().tabs.map(({ uri }) => basename(uri));
 
 const steps = {
+  async "stays off until the workspace is trusted"() {
+    const restricted = page.locator(".statusbar-item", { hasText: "Restricted Mode" });
+    await restricted.waitFor();
+    await code.run("Extensions: Show Installed Extensions");
+    await code.rows.and(page.locator(".disabled")).filter({ hasText: "AI coding" }).waitFor();
+    assert.equal(await code.status.count(), 0);
+    await restricted.click();
+    await page
+      .getByRole("button", { name: /^Trust\b/ })
+      .first()
+      .click();
+    await code.status.waitFor();
+    await code.run("View: Close All Editors");
+  },
+
   async "says how to install a missing server, then finds it on PATH with no file open"() {
     const toast = page.locator(".notification-toast", { hasText: "uv tool install" });
     await toast.waitFor();
@@ -100,6 +115,42 @@ const steps = {
     await code.row(/parcel_weight.*cursor/).waitFor();
   },
 
+  async "shows a file's name and text as text"() {
+    await code.run("ctxmode: Context for a Question");
+    await code.answer("Context for a Question", "odd_markup");
+    const hover = page.locator(".monaco-hover", { hasText: "odd_markup" });
+    // A redraw of the view closes a hover.
+    await eventually(async () => {
+      await code.row(/odd_markup.*retrieved/).hover();
+      const html = await hover.innerHTML({ timeout: 3000 });
+      const text = html.replace(/<[^>]*>/g, "");
+      assert.ok(text.includes("$(zap) [x](command:ctxmode.showLog).py:"), html);
+      assert.ok(text.includes("![picture](data:,)"), html);
+      assert.doesNotMatch(html, /<(a|img|b)\b|codicon-zap/);
+    });
+    await code.row(/^\$\(zap\)\.txt/).waitFor();
+    assert.equal(await code.sidebar.locator(".codicon-zap").count(), 0);
+    await code.sidebar.getByRole("button", { name: "Follow the Cursor" }).click();
+  },
+
+  async "follows the cursor into a notebook's cell"() {
+    await keyboard.press("F1");
+    await code.pick("study.ipynb");
+    await page.locator(".cell-editor-part .view-line", { hasText: "kilos" }).click();
+    await keyboard.press("End");
+    await keyboard.insertText(" + tare");
+    await eventually(() => {
+      const { textDocument, position } = lastRequest();
+      assert.match(textDocument.uri, /^vscode-notebook-cell:.*study\.ipynb#/);
+      assert.deepEqual(position, { line: 0, character: 31 });
+      assert.equal(sent("textDocument/didChange").at(-1).textDocument.uri, textDocument.uri);
+      assert.equal(lastTabs()[0], "study.ipynb");
+    });
+    assert.match(await code.copy(), /kilos = parcel_weight\(3\) \+ tare/);
+    await code.run("View: Revert and Close Editor");
+    await code.cursorIn("parcels.py", 1);
+  },
+
   async "gives context for my changes"() {
     await code.run("ctxmode: Context for My Changes");
     await code.sidebar.getByText("For your changes").waitFor();
@@ -163,6 +214,16 @@ const steps = {
     await code.statusIs(/\d+\/120\s*$/);
     await code.row("Left out").click();
     await code.row("no room in the budget").waitFor();
+  },
+
+  async "shows the server's warning about a folder as text"() {
+    const workspace = JSON.parse(readFileSync(stage.workspace, "utf8"));
+    workspace.folders.push({ path: stage.refused });
+    writeFileSync(stage.workspace, JSON.stringify(workspace));
+    await page.getByRole("button", { name: "Yes" }).click();
+    const toast = page.locator(".notification-toast", { hasText: "ctxmode: " });
+    await toast.waitFor();
+    assert.equal(await toast.locator(".notification-list-item-message a").count(), 0);
   },
 };
 

@@ -45,7 +45,10 @@ export class Workbench {
       }, 100),
     );
     await page.goto(url);
-    await page.locator(".statusbar-item[id*='ctxmode']").waitFor({ timeout: 3 * PATIENCE_MS });
+    await page
+      .locator(".statusbar-item")
+      .first()
+      .waitFor({ timeout: 3 * PATIENCE_MS });
     return workbench;
   }
 
