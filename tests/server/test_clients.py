@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctxmode.engine.folders import path_of
+from ctxmode.engine.uris import path_of
 from support.editor import ResponseError, paths
 from support.repository import Repository
 

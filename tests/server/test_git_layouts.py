@@ -179,3 +179,15 @@ def test_a_pipe_that_git_waits_on_hangs_nothing(repo, monkeypatch):
     os.mkfifo(with_history(repo).root / ".gitignore")
     with running(repo) as assemble:
         assert paths(assemble(query="old")) >= {"lib/old.py"}
+
+
+@pytest.mark.parametrize("lost", ["HEAD~", "HEAD~2", "HEAD~^{tree}"])
+def test_a_damaged_history_costs_only_the_times(repo, start, lost):
+    with_history(repo).commit({"lib/newest.py": function("newest")})
+    name = repo.git("rev-parse", lost).strip()
+    (repo.root / ".git/objects" / name[:2] / name[2:]).unlink()
+    repo.replace("lib/recent.py", "return 0", "return 1")
+    editor = start(repo.root)
+    assert "def old" in editor.assemble(query="old")["text"]
+    assert editor.changes()["recent"] == "modified"
+    assert "failed" not in editor.wait()

@@ -116,7 +116,7 @@ def test_a_named_scope_follows_its_file(shop, editor):
         ("[scopes.backend]\npaths = 'shop'", "`scopes.backend.paths` is wrong"),
         ("[scopes.backend]", "sets no limit"),
         ("[scopes.backend]\npaths = ['../..']", "leaves the workspace"),
-        ("[scopes.backend", r"\.ctxmode\.toml: Expected"),
+        ("[scopes.backend", r"\.ctxmode\.toml: `scopes.backend` is wrong: Expected"),
     ],
 )
 def test_a_broken_named_scope_never_widens(shop, editor, settings, message):

@@ -154,7 +154,11 @@ def _grounds(checkout: Checkout) -> object:
 
 def _commits(checkout: Checkout, cache: Table, earlier: list[Commit]) -> list[Commit]:
     options = ["--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at", "--encoding=UTF-8"]
-    lines = checkout.repository.run(["rev-list", *options, str(checkout.head), "--"]).split("\n")
+    # A stream ends where git fails, so a damaged commit costs only what is older.
+    with checkout.repository.stream(["rev-list", *options, str(checkout.head), "--"], "") as output:
+        lines = output.read().decode().split("\n")
+    if len(lines) < 3:
+        return []
     ids = [line.removeprefix("commit ") for line in lines[:-1:2]]
     known = {(c.id, parent.id): c.patch for c, parent in pairwise(earlier) if c.patch.is_final}
     patches = patches_of(checkout.repository, list(pairwise(ids)), cache, known)

@@ -18,7 +18,8 @@ from ctxmode_index.indexing.workers import StoppedError
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.workspace.gate import IGNORE_FILE
-from ctxmode_index.workspace.git import GitError, Repository
+from ctxmode_index.workspace.git import Repository
+from ctxmode_index.workspace.git_process import GitError
 from ctxmode_index.workspace.listing import ignored_among
 from ctxmode_index.workspace.walk import GITIGNORE
 from ctxmode_index.workspace.watcher import EVERYTHING, Watcher

@@ -10,12 +10,12 @@ from ctxmode_index.changes.log import ChangeLog, Uncommitted
 from ctxmode_index.document import Document
 from ctxmode_index.indexing.ingest import FileState
 from ctxmode_index.indexing.shelf import Shelf
-from ctxmode_index.indexing.versions import Blob, read_versions
+from ctxmode_index.indexing.versions import read_versions
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.store.locations import recipe
 from ctxmode_index.store.table import Table
 from ctxmode_index.workspace.git import Tracked
-from ctxmode_index.workspace.listing import Listing
+from ctxmode_index.workspace.listing import Blob, Listing
 
 
 class Tracker:

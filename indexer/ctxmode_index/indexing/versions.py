@@ -15,8 +15,6 @@ from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
 from ctxmode_index.workspace.gate import PathGate
 from ctxmode_index.workspace.listing import Blob, Listing, ignored_among
 
-__all__ = ["Blob", "differences", "read_versions"]
-
 
 def read_versions(listing: Listing, wanted: Collection[Blob], cache: Table) -> dict[Blob, Document]:
     """Those that the clone has and that the gate lets in."""

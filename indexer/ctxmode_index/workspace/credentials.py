@@ -21,8 +21,6 @@ from ctxmode_index.workspace import (
 )
 from ctxmode_index.workspace.credential_values import REDACTED, Finder, Span
 
-__all__ = ["REDACTED", "UNEXAMINED", "redact"]
-
 UNEXAMINED = "[REDACTED from here on: too many possible credentials to examine]"
 
 MOST_ROUNDS = 4

@@ -9,8 +9,6 @@ from typing import IO, NamedTuple
 
 from ctxmode_index.workspace.git_process import GitError, run, stream
 
-__all__ = ["UNTRACKED", "Contents", "GitError", "Repository", "Tracked", "users_ignore_file"]
-
 _SUBMODULE_MODE = "160000"
 _LINK_MODE = "120000"
 _BLOCK_BYTES = 1 << 20

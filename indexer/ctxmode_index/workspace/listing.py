@@ -12,14 +12,8 @@ from typing import NamedTuple
 
 from ctxmode_index.workspace.admission import largest_file
 from ctxmode_index.workspace.gate import IGNORE_FILE, PathGate
-from ctxmode_index.workspace.git import (
-    UNTRACKED,
-    Contents,
-    GitError,
-    Repository,
-    Tracked,
-    users_ignore_file,
-)
+from ctxmode_index.workspace.git import UNTRACKED, Contents, Repository, Tracked, users_ignore_file
+from ctxmode_index.workspace.git_process import GitError
 from ctxmode_index.workspace.ignore_files import RuleFiles, prefix_of, top_of
 from ctxmode_index.workspace.walk import GITIGNORE, git_rules, is_repository, walk
 

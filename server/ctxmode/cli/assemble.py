@@ -18,9 +18,9 @@ from ctxmode.cli.session import (
     refusing,
 )
 from ctxmode.context.answer import Answer
-from ctxmode.context.render import printable
 from ctxmode.context.request import parse_request
 from ctxmode.engine.roots import workspace_around
+from ctxmode.printing import printable
 from ctxmode_index.workspace.decoding import decode
 
 _AT = re.compile(r"(?P<file>.+?)(?::(?P<line>\d+)(?::(?P<column>\d+))?)?:?", re.DOTALL)

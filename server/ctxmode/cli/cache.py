@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from ctxmode.cli.session import print_json
-from ctxmode.context.render import printable
+from ctxmode.printing import printable
 from ctxmode_index.store.locations import Locations, recipe
 
 SECONDS_IN_A_DAY = 24 * 3600

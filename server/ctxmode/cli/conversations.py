@@ -16,13 +16,13 @@ from ctxmode.cli.session import (
     refusing,
 )
 from ctxmode.cli.tables import print_table
-from ctxmode.context.render import printable
 from ctxmode.engine.conversations import Conversations
 from ctxmode.engine.engine import Engine
-from ctxmode.engine.settings import workspace_around
+from ctxmode.engine.roots import workspace_around
 from ctxmode.memory.admission import echo
 from ctxmode.memory.results import Export
 from ctxmode.memory.store import Address
+from ctxmode.printing import printable
 
 
 def ask(options: Options, max_tokens: int | None) -> None:

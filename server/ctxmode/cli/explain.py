@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from ctxmode.context.answer import Weighing
-from ctxmode.context.render import printable
+from ctxmode.printing import printable
 
 WIDTH = 100
 

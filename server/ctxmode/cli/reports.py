@@ -10,8 +10,8 @@ import msgspec
 
 from ctxmode.cli import archives
 from ctxmode.cli.session import indexed_engine, print_json, refusing
-from ctxmode.context.render import printable
 from ctxmode.engine.roots import check_root, workspace_around
+from ctxmode.printing import printable
 from ctxmode_index.store.locations import Locations
 
 

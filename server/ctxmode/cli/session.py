@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Never
 import click
 import msgspec
 
-from ctxmode.context.render import printable
 from ctxmode.engine.engine import Engine
+from ctxmode.printing import printable
 from ctxmode.validation import OperationError, UsageError
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import click
 
-from ctxmode.context.render import printable
+from ctxmode.printing import printable
 
 
 def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:

@@ -9,9 +9,9 @@ import click
 
 from ctxmode.cli.session import print_json, refusing
 from ctxmode.cli.tables import print_table
-from ctxmode.context.render import printable
-from ctxmode.engine.settings import workspace_around
+from ctxmode.engine.roots import workspace_around
 from ctxmode.engine.trace import Entry, Trace, TracedItem
+from ctxmode.printing import printable
 from ctxmode_index.store.locations import Locations
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))

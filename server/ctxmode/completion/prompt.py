@@ -9,12 +9,13 @@ from msgspec.structs import replace
 from ctxmode.completion.layouts import LAYOUTS, Passage, Prompt
 from ctxmode.completion.window import Window, bounds_around, window_at
 from ctxmode.context.answer import Answer, Item, Recollection, iso_time
-from ctxmode.context.render import excerpt, printable
+from ctxmode.context.render import excerpt
 from ctxmode.context.request import Budget, Position, Range, Request
 from ctxmode.context.scope import Boundary
 from ctxmode.context.tokens import tokenizer_named
 from ctxmode.context.view import View
 from ctxmode.context.world import Cursor, World
+from ctxmode.printing import printable
 from ctxmode.validation import UsageError
 from ctxmode_index.changes.draft import Point
 from ctxmode_index.search.snapshot import Place

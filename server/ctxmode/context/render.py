@@ -9,8 +9,6 @@ from ctxmode.context.request import Format
 from ctxmode.printing import printable
 from ctxmode_index.document import ELLIPSIS
 
-__all__ = ["LAYOUTS", "Block", "Layout", "excerpt", "printable"]
-
 MOST_BLANK_LINES = 3  # a longer run of them is a gap
 
 _BACKTICKS = re.compile(r"```+")

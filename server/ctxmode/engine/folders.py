@@ -21,8 +21,6 @@ from ctxmode_index.workspace.gate import PathGate
 from ctxmode_index.workspace.ignore_files import RulesError, prefix_of
 from ctxmode_index.workspace.listing import ignored_among
 
-__all__ = ["UNTITLED", "Folders", "path_of", "reason_against"]
-
 UNTITLED = ""  # stands for the folder of a buffer that has never been saved
 CELL_SCHEME = "vscode-notebook-cell"
 # Such as `wsl+Debian` or `localhost:8080`: the window's name for the machine that the server is on.

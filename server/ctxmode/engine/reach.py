@@ -8,7 +8,8 @@ from pathlib import Path
 from ctxmode.context.scope import Boundary
 from ctxmode.context.world import World
 from ctxmode.engine.barred import LiveGate
-from ctxmode.engine.folders import Folders, path_of
+from ctxmode.engine.folders import Folders
+from ctxmode.engine.uris import path_of
 from ctxmode.memory.admission import admit, echo
 from ctxmode.memory.label import Reach
 from ctxmode.validation import UsageError

@@ -8,9 +8,10 @@ from ctxmode.validation import UsageError
 from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.ingest import content_cache
-from ctxmode_index.indexing.versions import Blob, differences, read_versions
+from ctxmode_index.indexing.versions import differences, read_versions
 from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
+from ctxmode_index.workspace.listing import Blob
 
 
 def reviewed_files(

@@ -9,12 +9,11 @@ from typing import Annotated
 from msgspec import field
 
 from ctxmode.context.request import Scope
+from ctxmode.engine.roots import SETTINGS_FILE
 from ctxmode.validation import Params, UsageError, mend, validate
 from ctxmode_index.workspace.admission import ExcludedError
 from ctxmode_index.workspace.decoding import decode
 from ctxmode_index.workspace.gate import read_file
-
-SETTINGS_FILE = ".ctxmode.toml"
 
 _LINE_NUMBER = re.compile(r"at line (\d+)")
 _KEY = re.compile(r"^[ \t]*+(?:([\w.\"'-]{1,100})[ \t]*+[=:]|\[+([\w.-]{1,100}))", re.MULTILINE)
@@ -30,13 +29,6 @@ class _File(Params, frozen=True):
 class Settings(Params, frozen=True):
     scopes: dict[str, Scope] = field(default_factory=dict)
     rules: tuple[str, ...] = ()
-
-
-def workspace_around(directory: Path) -> Path:
-    start = directory.resolve()
-    folders = (start, *start.parents)
-    marked = (f for f in folders if (f / ".git").exists() or (f / SETTINGS_FILE).exists())
-    return next(marked, start)
 
 
 def read_settings(root: Path) -> Settings:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from lsprotocol.types import PROGRESS, WINDOW_WORK_DONE_PROGRESS_CREATE
 from pygls.protocol import JsonRPCProtocol
 
-from ctxmode.context.render import printable
 from ctxmode.engine.engine import Status
+from ctxmode.printing import printable
 
 
 class IndexingProgress:

@@ -13,7 +13,6 @@ from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcServerNotInitialized
 from pygls.server import JsonRPCServer
 
 from ctxmode import __version__
-from ctxmode.context.render import printable
 from ctxmode.context.request import parse_request
 from ctxmode.engine import conversation_requests
 from ctxmode.engine.engine import Engine
@@ -23,6 +22,7 @@ from ctxmode.lsp.client_watch import end_with
 from ctxmode.lsp.progress import IndexingProgress
 from ctxmode.lsp.symbols import workspace_symbols
 from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering, plain_converter
+from ctxmode.printing import printable
 from ctxmode.validation import Params, UsageError, parse, validate
 
 log = logging.getLogger(__name__)

@@ -8,10 +8,10 @@ from lsprotocol import types
 from pygls.protocol import JsonRPCProtocol
 
 from ctxmode.context.answer import Answer
-from ctxmode.context.render import printable
 from ctxmode.context.request import Position, Range, parse_request
 from ctxmode.engine.engine import Engine
 from ctxmode.lsp import messages
+from ctxmode.printing import printable
 from ctxmode.validation import OperationError, UsageError, validate
 from ctxmode_index.store.locations import SHOWN_PREFIX, Locations, make_private_folder
 

@@ -8,7 +8,6 @@ import msgspec
 from mcp.types import Tool, ToolAnnotations
 
 from ctxmode.context.answer import Answer
-from ctxmode.context.render import printable
 from ctxmode.context.request import Request
 from ctxmode.engine import conversation_requests
 from ctxmode.engine.engine import Engine
@@ -17,6 +16,7 @@ from ctxmode.mcp import descriptions
 from ctxmode.mcp.arguments import Arguments, request_from
 from ctxmode.mcp.schemas import schema_of
 from ctxmode.memory import requests
+from ctxmode.printing import printable
 from ctxmode.validation import UsageError, one_of
 
 INDEX_WAIT_SECONDS = 5.0

@@ -8,13 +8,14 @@ from operator import eq
 
 from ctxmode.validation import UsageError
 from ctxmode_index.workspace.credential_values import (
+    REDACTED,
     Suspicion,
     compiled,
     is_credential,
     looks_generated,
     suspicion_of,
 )
-from ctxmode_index.workspace.credentials import REDACTED, UNEXAMINED, redact
+from ctxmode_index.workspace.credentials import UNEXAMINED, redact
 
 SHORTEST_HELD_BACK = 3  # of a known secret's first characters
 LONGEST_ECHO = 200  # characters of a caller's text in an error

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ctxmode.memory.records import Span
 from ctxmode_index.document import ELLIPSIS
-from ctxmode_index.workspace.credentials import REDACTED
+from ctxmode_index.workspace.credential_values import REDACTED
 
 LONGEST_ENTITY = 120
 

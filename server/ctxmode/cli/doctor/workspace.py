@@ -78,7 +78,7 @@ def _content_of(listing: "Listing", path: str) -> Finding:
     from ctxmode_index.indexing.indexer import NOT_IN_THE_CLONE, sources_of
     from ctxmode_index.indexing.ingest import PARSE_SECONDS, read_texts
     from ctxmode_index.syntax.parse import outline_of
-    from ctxmode_index.workspace.credentials import REDACTED
+    from ctxmode_index.workspace.credential_values import REDACTED
 
     states, texts = read_texts(listing.root, sources_of(listing.root, listing, [path]))
     if not texts:
