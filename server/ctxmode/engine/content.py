@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from ctxmode_index.changes.revision import revised_outline
 from ctxmode_index.changes.timeline import Timeline
-from ctxmode_index.document import Document
-from ctxmode_index.search.analysis import Analysis, ChunkTerms, analyse, digest_of
-from ctxmode_index.search.segment import Entry, Segment, build_segment
+from ctxmode_index.document import Document, split_lines
+from ctxmode_index.search.analysis import ChunkTerms, analyse, digest_of
+from ctxmode_index.search.deferred import DeferredSegment
+from ctxmode_index.search.segment import Entry
 from ctxmode_index.search.snapshot import Part, Place
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import Outline
@@ -27,10 +28,7 @@ class Analyser:
         self._last: tuple[Language, ChunkTerms] | None = None
         self._wary_until = 0.0
 
-    def analyse(self, text: str, language: Language, saved: Document | None) -> Analysis:
-        return analyse(text, language, self._outline(text, language, saved), self._terms)
-
-    def _outline(self, text: str, language: Language, saved: Document | None) -> Outline:
+    def outline(self, text: str, language: Language, saved: Document | None) -> Outline:
         """A text that stalls its grammar gets plain windows, and the next get less time."""
         is_wary = time.monotonic() < self._wary_until
         seconds = WARY_PARSE_SECONDS if is_wary else PARSE_SECONDS
@@ -42,6 +40,10 @@ class Analyser:
             if not is_wary:
                 self._wary_until = time.monotonic() + WARY_AFTER_A_STALL_SECONDS
             return windows_outline(text)
+
+    def entry(self, document: Document, digest: bytes, text: str) -> Entry:
+        analysis = analyse(text, document.language, document.outline, self._terms)
+        return Entry(document.path, document.language, digest, text, analysis)
 
     def _terms(self, texts: list[str], language: Language) -> ChunkTerms:
         terms_of = self._last[1].revised if self._last and self._last[0] == language else None
@@ -66,15 +68,15 @@ class Content:
         self._saved = saved
 
     @cached_property
-    def part(self) -> Part:
-        analysis = self._analyser.analyse(self.text, self.language, self._saved())
-        del self._saved  # it would keep an old index alive
-        entry = Entry(self.place.path, self.language, self.digest, self.text, analysis)
-        return Part.whole(self.place.folder, Segment(build_segment([entry])))
-
-    @property
     def document(self) -> Document:
-        return self.part.segment.document(0)
+        outline = self._analyser.outline(self.text, self.language, self._saved())
+        del self._saved  # it would keep an old index alive
+        return Document(self.place.path, self.language, split_lines(self.text), outline)
+
+    @cached_property
+    def part(self) -> Part:
+        entry = partial(self._analyser.entry, self.document, self.digest, self.text)
+        return Part.whole(self.place.folder, DeferredSegment(self.document, self.digest, entry))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,35 @@
+"""A segment of one file that can be read at once, and is indexed only when it is searched.
+
+Most versions of a buffer last for one letter, and are shown without ever being searched.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ctxmode_index.document import Document
+from ctxmode_index.search.segment import Entry, Segment, build_segment
+
+
+class DeferredSegment(Segment):
+    def __init__(self, document: Document, digest: bytes, entry: Callable[[], Entry]) -> None:
+        self._document = document
+        self._digest = digest
+        self._entry: Callable[[], Entry] | None = entry
+        self.paths = [document.path]
+        self.chunk_counts = np.array([len(document.outline.chunks)], np.int64)
+        self.symbol_counts = np.array([len(document.outline.symbols)], np.int64)
+
+    def digest(self, number: int) -> bytes:
+        return self._digest
+
+    def document(self, number: int) -> Document:
+        return self._document
+
+    def __getattr__(self, name: str) -> Any:
+        """Python calls this for what is not set yet: the tables, postings and vectors."""
+        if self._entry:
+            buffer, self._entry = build_segment([self._entry()]), None
+            super().__init__(buffer)
+        return self.__getattribute__(name)
