@@ -6,8 +6,10 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from ctxmode_index.indexing import shelf
 from support.editor import Editor
 from support.repository import LARGE, Repository, function
+from support.workspace import running
 
 
 def workers(editor):
@@ -66,6 +68,18 @@ def test_a_branch_is_remembered_and_a_passing_save_is_not(shop, editor):
         assert parsed_by(shop.git, "checkout", "-q", branch) == 0
 
 
+def test_a_restart_after_a_change_was_undone(shop, monkeypatch):
+    """The first segment holds the file again, which leaves nothing live in the last."""
+    monkeypatch.setattr(shelf, "LARGEST_DELTA", 0)  # each save is stored
+    original = shop.read("shop/tax.py")
+    for text in (original, function("passing"), original, original):
+        shop.write("shop/tax.py", text)
+        with running(shop) as assemble:
+            answer = assemble(query="rate_for")
+            assert answer["index"]["complete"]
+    assert "def rate_for" in answer["text"]
+
+
 def test_a_rewrite_that_keeps_size_and_mtime_is_seen(shop, editor):
     for name in ("aaaa", "bbbb"):
         shop.write("shop/tax.py", function(name), modified=1_700_000_000)
@@ -90,10 +104,10 @@ def test_a_killed_worker_costs_nothing(large, start):
 
 def test_no_process_outlives_the_server(large, tmp_path):
     editor = Editor(large.root, log=tmp_path / "log")
-    running = workers(editor)
+    started = workers(editor)
     editor.process.kill()
     editor.process.wait()
-    _, alive = psutil.wait_procs(running, timeout=5)
+    _, alive = psutil.wait_procs(started, timeout=5)
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
 
 

@@ -86,6 +86,7 @@ class Shelf:
             self._stored[segment] = self._directory / name
             self.parts.append(Part(self._folder, segment, live))
         self.states |= {path: state for path, state in unplaced.items() if state.skipped}
+        self._retire_the_dead()  # an earlier segment may hold the same versions
 
     def save(self) -> None:
         if self._is_saved:
@@ -127,7 +128,7 @@ class Shelf:
         if known:
             self._is_saved = False
             self.parts = [part.without(known) for part in self.parts]
-            self._retire([part for part in self.parts if not part.live.any()])
+            self._retire_the_dead()
 
     def add(self, ingested: Ingested) -> None:
         self.remove(ingested.states)
@@ -189,6 +190,9 @@ class Shelf:
         self._stored[segment] = stored
         self.parts = [*self.parts, Part.whole(self._folder, segment)]
         return segment
+
+    def _retire_the_dead(self) -> None:
+        self._retire([part for part in self.parts if not part.live.any()])
 
     def _retire(self, parts: list[Part]) -> None:
         self.parts = [part for part in self.parts if part not in parts]
