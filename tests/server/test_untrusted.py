@@ -1,5 +1,6 @@
 """A repository cannot run a program, widen what may be read, or make its names more than text."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -75,6 +76,30 @@ def test_a_download_cannot_borrow_another_repository(tmp_path, start, way):
     editor = start(download)
     assert "zanzibar" not in editor.assemble(review={})["text"]
     assert "indexed without git" in editor.wait()["problems"][0]
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["../other/plans.py", "a/../../other/plans.py", "a/../kept/plans.py", "../other", "up/other"],
+)
+def test_a_forged_index_leads_nowhere(repo, start, tmp_path, path):
+    other = Repository(tmp_path / "other")
+    other.commit({"plans.py": function("zanzibar"), "gone.py": function("zanzibar")})
+    (other.root / "gone.py").unlink()  # a review would read it from git
+    repo.commit({".ctxmodeignore": "/kept/\n", "a/b.py": "", "kept/plans.py": function("zanzibar")})
+    (repo.root / "up").symlink_to("..")
+    mode, name = ("100644", "HEAD:a/b.py") if path.endswith(".py") else ("160000", "HEAD")
+    stand_in = "z" * len(path)
+    repo.git(
+        "update-index", "--add", "--cacheinfo", mode, repo.git("rev-parse", name)[:40], stand_in
+    )
+    index = repo.root / ".git/index"
+    forged = index.read_bytes()[:-20].replace(stand_in.encode(), path.encode())
+    index.write_bytes(forged + hashlib.sha1(forged).digest())
+    assert path in repo.git("ls-files").split()
+    editor = start(repo.root)
+    for request in ({"query": "zanzibar"}, {"review": {}}):
+        assert "zanzibar" not in json.dumps(editor.assemble(**request))
 
 
 def test_a_revision_is_never_an_option(shop, editor, tmp_path):

@@ -1,5 +1,6 @@
 """The process that runs the grammars. It ends when its input does, or by a limit of its own."""
 
+import errno
 import gc
 import os
 import signal
@@ -94,5 +95,8 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    try:
+        _serve()
+    except MemoryError:
+        os._exit(errno.ENOMEM)
     os._exit(0)  # freeing the grammars would only keep the parent waiting

@@ -47,7 +47,7 @@ def _each(reason: str, names: str) -> dict[str, str]:
 _FOLDERS = {
     **_each(VERSION_CONTROL, ".git .hg .svn .bzr .jj"),
     **_each(CREDENTIALS, ".ssh .aws .gnupg .kube .password-store"),
-    **_each(DEPENDENCY, "node_modules bower_components .terraform"),
+    **_each(DEPENDENCY, "node_modules bower_components .terraform site-packages .venv .tox .nox"),
     **_each(GENERATED, "__pycache__ .mypy_cache .pytest_cache .ruff_cache"),
 }
 _EXTENSIONS = {

@@ -13,6 +13,7 @@ from ctxmode_index.workspace.ignore_files import IgnoreFiles, RuleFiles, top_of
 IGNORE_FILE = ".ctxmodeignore"
 DEEPEST_PATH = 128  # folders
 
+_DETOUR = re.compile(r"/(?:/|\.\.?(?:/|\Z))" + r"|[\\:]" * (os.name == "nt"))
 _UNDECODABLE = re.compile("[\ud800-\udfff]")
 # Where the file has just been replaced by a link or a pipe, opening it must not follow or wait.
 _CAREFULLY = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -38,6 +39,8 @@ class PathGate:
 
     def reason_against(self, path: str) -> str | None:
         """Raises RulesError."""
+        if not is_plain(path):
+            return "outside the workspace"
         if reason := exclusions.reason_by_name(path):
             return reason
         if path.count("/") > DEEPEST_PATH:
@@ -47,13 +50,18 @@ class PathGate:
         return IGNORE_FILE if self.ignore_files.rule_against(path) else None
 
 
+def is_plain(path: str) -> bool:
+    """Git lists whatever its index says, and one that was downloaded may say `../secrets`."""
+    return not _DETOUR.search(f"/{path}")
+
+
 def read_file(root: Path, path: str) -> bytes:
     """The bytes of a regular file below a root that has itself been resolved."""
     file = os.path.normpath(f"{root}/{path}")
     try:
         status = os.lstat(file)
         # A link's target is either indexed under its own name or must not be read at all.
-        if stat.S_ISLNK(status.st_mode) or _is_through_a_link(os.path.dirname(file)):
+        if stat.S_ISLNK(status.st_mode) or is_through_a_link(os.path.dirname(file)):
             raise ExcludedError("link")
         if not stat.S_ISREG(status.st_mode):
             raise ExcludedError("not a regular file")
@@ -69,5 +77,5 @@ def read_file(root: Path, path: str) -> bytes:
         raise ExcludedError(f"unreadable: {error.strerror}") from None
 
 
-def _is_through_a_link(folder: str) -> bool:
+def is_through_a_link(folder: str) -> bool:
     return os.path.normcase(os.path.realpath(folder)) != os.path.normcase(folder)

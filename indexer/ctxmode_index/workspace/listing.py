@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctxmode_index.workspace.admission import largest_file
-from ctxmode_index.workspace.gate import IGNORE_FILE, PathGate
+from ctxmode_index.workspace.gate import IGNORE_FILE, PathGate, is_plain, is_through_a_link
 from ctxmode_index.workspace.git import UNTRACKED, Contents, Repository, Tracked, users_ignore_file
 from ctxmode_index.workspace.git_process import GitError
 from ctxmode_index.workspace.ignore_files import RuleFiles, prefix_of, top_of
@@ -157,8 +157,10 @@ def _add_folder(listing: Listing, folder: Path, prefix: str) -> None:
     if len(listing.files) > MOST_FILES:
         raise OSError(f"it has over {MOST_FILES:,} files. Open a part of it, or ignore some")
     for path in nested:
-        if is_repository(folder / path) and not f"{prefix}{path}/".startswith(listing.apart):
-            _add_folder(listing, folder / path, f"{prefix}{path}/")
+        inner, inner_prefix = folder / path, f"{prefix}{path}/"
+        is_inside = is_plain(path) and not is_through_a_link(str(inner))
+        if is_inside and is_repository(inner) and not inner_prefix.startswith(listing.apart):
+            _add_folder(listing, inner, inner_prefix)
 
 
 def _by_git(listing: Listing, folder: Path, prefix: str) -> Contents | None:
