@@ -169,3 +169,14 @@ def test_the_newest_change_has_a_place_whatever_is_asked(repo, start):
     answer = start(repo.root).assemble(query="parse header", budget={"tokens": 400})
     assert symbols(answer)[-1] == "unrelated_work"
     assert len(items(answer, "retrieved")) > 2
+
+
+def test_a_staged_function_beyond_the_end_of_the_open_file(repo, start):
+    repo.commit({"a.py": function("first")})
+    editor = start(repo.root)
+    editor.open("a.py", function("first", "1"))
+    editor.wait()
+    repo.write("a.py", module(function("first"), function("second"), function("third")))
+    repo.git("add", "a.py")
+    repo.write("a.py", function("first", "1"))
+    assert editor.changes() == {"first": "modified"}

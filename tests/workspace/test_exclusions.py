@@ -20,7 +20,7 @@ NAMES = {
         prod.tfvars a.auto.tfvars.json client_secret_12.json credentials.json .ssh/config
         home/.aws/credentials .gnupg/gpg.conf .my.cnf.swp""",
     "version control data": ".git/config a/.git .hg/hgrc .svn/entries",
-    "installed dependency": "node_modules/a/index.js web/node_modules/b.js env/lib/site-packages/c.py",
+    "installed dependency": "node_modules/a/index.js web/node_modules/b.js x/site-packages/c.py",
     None: """env.py env.ts vite-env.d.ts secrets.py credentials.go key.rs lock.py build/make.py
         gen/main.go env/config.py bin/env bin/lock id_rsa.py client_secret.py pylock.py go.mod
         package.json config.json .gitignore .github/workflows/ci.yml min.js admin.js map.ts

@@ -24,6 +24,9 @@ class Piece(NamedTuple):
     fingerprint: int  # a hash of its name, then NAME_SHIFT bits that hash its text
     qualified_name: str
 
+    def reads_as(self, lines: list[str]) -> bool:
+        return self.fingerprint % (1 << NAME_SHIFT) == _hash_of(lines)
+
 
 class Comparison(NamedTuple):
     origins: list[int]  # each row's row in the old version, or NEW
@@ -73,8 +76,12 @@ def _functions(document: Document) -> list[Piece]:
 
 def _piece(document: Document, rows: range, function: Symbol | None = None) -> Piece:
     name, qualified_name = (function.name, function.qualified_name) if function else ("", "")
-    text = "\n".join(document.lines[rows.start : rows.stop])
-    return Piece(rows, crc32(name.encode()) << NAME_SHIFT | crc32(text.encode()), qualified_name)
+    text_hash = _hash_of(document.lines[rows.start : rows.stop])
+    return Piece(rows, crc32(name.encode()) << NAME_SHIFT | text_hash, qualified_name)
+
+
+def _hash_of(lines: list[str]) -> int:
+    return crc32("\n".join(lines).encode())
 
 
 def _twins(new: list[Piece], old: list[Piece]) -> dict[Piece, Piece]:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ctxmode_index.changes.compare import Piece
-from ctxmode_index.document import Document, common_ends
+from ctxmode_index.document import common_ends
 
 # Only these end a line in an editor. `str.splitlines` also splits at form feeds and the like.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)")
@@ -42,11 +42,11 @@ class Draft:
             [*self.lines[:first], *lines, *self.lines[stop:]], [*kept_above, *typed, *kept_below]
         )
 
-    def time_of(self, piece: Piece, document: Document) -> int:
+    def time_of(self, piece: Piece) -> int:
         """When a piece of some version of this file was typed here, or zero if it was not."""
         rows = slice(piece.rows.start, piece.rows.stop)
-        is_same = [line.rstrip("\r\n") for line in self.lines[rows]] == document.lines[rows]
-        return max(self.typed[rows]) if is_same else 0
+        is_same = piece.reads_as([line.rstrip("\r\n") for line in self.lines[rows]])
+        return max(self.typed[rows], default=0) if is_same else 0
 
 
 def _split(text: str) -> list[str]:

@@ -69,7 +69,7 @@ class Tracker:
                 piece.fingerprint,
                 known.unsaved.get(piece.fingerprint)
                 or known.saved.get(piece.fingerprint)
-                or (draft and draft.time_of(piece, document))
+                or (draft and draft.time_of(piece))
                 or state.modified,
             )
 
