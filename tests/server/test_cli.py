@@ -48,7 +48,7 @@ def test_scopes_selections_and_a_query_on_stdin(shop):
         ("--mode scoped --path nowhere", "matches no file"),
         ("--mode full --at missing.py:1:1", "is not a file"),
         ("--mode full --at shop/tax.py:0", "from 1"),
-        ("--mode full --at shop/tax.py:99", "has only 12 lines"),
+        ("--mode full --at shop/tax.py:99", "ends at line 12"),
         ("--mode full --budget 0", "Give from 1 to"),
         ("--mode full --format html", "markdown, xml"),
     ],

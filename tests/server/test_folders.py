@@ -110,6 +110,15 @@ def test_a_home_folder_is_not_indexed(repo, start, monkeypatch):
     assert ".bashrc" in paths(start(repo.root).assemble(query="zanzibar"))
 
 
+def test_a_folder_of_credentials_is_no_workspace(tmp_path, start):
+    (root := tmp_path / ".kube").mkdir()
+    (root / "config").write_text("server: zanzibar\n")
+    editor = start(root)
+    editor.open("config")
+    assert editor.assemble(query="zanzibar", **editor.at("config", 0))["text"] == ""
+    assert "credentials" in editor.wait()["problems"][0]
+
+
 def test_a_store_within_the_workspace_is_not_indexed(large, start, monkeypatch):
     monkeypatch.setenv("CTXMODE_HOME", str(large.root / ".store"))
     editor = start(large.root)

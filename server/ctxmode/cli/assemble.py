@@ -3,7 +3,6 @@
 import os
 import re
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from ctxmode.cli.session import (
 )
 from ctxmode.context.answer import Answer
 from ctxmode.context.request import parse_request
+from ctxmode.engine.folders import line_count
 from ctxmode.engine.roots import workspace_around
 from ctxmode.printing import printable
 from ctxmode_index.workspace.decoding import decode
@@ -79,7 +79,7 @@ def request_params(options: Options, root: Path) -> dict[str, object]:
         "order": options.order,
         "format": options.format,
         "sessionId": options.session,
-        **_cursor(options, here),
+        **_cursor(options, root, here),
     }
 
 
@@ -104,7 +104,7 @@ def _scope(options: Options, here: Path) -> dict[str, object] | None:
     return scope or None
 
 
-def _cursor(options: Options, here: Path) -> dict[str, object]:
+def _cursor(options: Options, root: Path, here: Path) -> dict[str, object]:
     at = _AT.fullmatch(options.at or "")
     if not at:
         if options.select:
@@ -115,9 +115,8 @@ def _cursor(options: Options, here: Path) -> dict[str, object]:
         raise Refusal("--at counts lines and columns from 1.")
     file = here / at["file"]
     params: dict[str, object] = {"textDocument": {"uri": _uri(file, "--at")}}
-    with suppress(OSError):  # the engine says why a file cannot be read
-        if line > (length := len(file.read_bytes().splitlines())) + 1:
-            raise Refusal(printable(f"--at names line {line}, but {file} has only {length} lines."))
+    if (length := line_count(root, file)) and line > length + 1:
+        raise Refusal(printable(f"--at names line {line}, but {file} ends at line {length}."))
     if at["line"] or not options.select:
         params["position"] = {"line": line - 1, "character": column - 1}
     if options.select:

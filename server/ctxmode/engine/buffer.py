@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ctxmode.context.request import Range
+from ctxmode.engine.clock import now
 from ctxmode.engine.content import Analyser, Content, Overlay
 from ctxmode.engine.folders import CELL_SCHEME, UNTITLED, reason_against
 from ctxmode.engine.positions import Encoding, point_at
@@ -27,7 +28,7 @@ class Buffer:
         self.place: Place | None = None  # it has none while it is outside every folder
         self.draft = Draft.opened(_well_formed(text))
         self.used_at = time.monotonic()
-        self._opened_at = _now()
+        self._opened_at = now()
         self._language_id = language_id
         self._analyser = Analyser()
         isolation.prepare()
@@ -41,7 +42,7 @@ class Buffer:
         start, end = (0, 0), (len(lines) - 1, len(lines[-1]))
         if where:
             start, end = sorted(point_at(lines, at, encoding) for at in (where.start, where.end))
-        self.draft = self.draft.replaced(start, end, _well_formed(text), _now())
+        self.draft = self.draft.replaced(start, end, _well_formed(text), now())
         self.used_at = time.monotonic()
 
     def overlay(
@@ -145,7 +146,3 @@ def _well_formed(text: str) -> str:
     if text.isascii():
         return text
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-
-
-def _now() -> int:
-    return time.time_ns() // 10**6

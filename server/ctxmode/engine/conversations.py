@@ -11,9 +11,10 @@ from ctxmode.context.request import Mode, Request, Scope, check_scope
 from ctxmode.context.scope import Boundary
 from ctxmode.context.world import World
 from ctxmode.engine.barred import barred_among
+from ctxmode.engine.clock import now
 from ctxmode.engine.folders import UNTITLED, Folders
 from ctxmode.engine.reach import Reaches, places_named
-from ctxmode.engine.recall import Recall, now
+from ctxmode.engine.recall import Recall
 from ctxmode.engine.settings import read_settings
 from ctxmode.engine.trace import Trace
 from ctxmode.engine.user_settings import UserSettings, read_user_settings

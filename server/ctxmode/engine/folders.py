@@ -17,7 +17,8 @@ from ctxmode_index.search.snapshot import Place
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.workspace import exclusions
 from ctxmode_index.workspace.admission import ExcludedError
-from ctxmode_index.workspace.gate import PathGate
+from ctxmode_index.workspace.decoding import decode
+from ctxmode_index.workspace.gate import PathGate, read_file
 from ctxmode_index.workspace.ignore_files import RulesError, prefix_of
 from ctxmode_index.workspace.listing import ignored_among
 
@@ -144,6 +145,17 @@ def reason_against(place: Place, index: FolderIndex) -> str | None:
         )
     except RulesError as error:
         return str(error)
+
+
+def line_count(root: Path, file: Path) -> int | None:
+    """For a front end to check a line number by. None if the file may not be read."""
+    real = Path(os.path.realpath(file))
+    if real.is_relative_to(root):
+        path = real.relative_to(root).as_posix()
+        with suppress(ExcludedError, RulesError):
+            if not PathGate(root).reason_against(path) and (text := decode(read_file(root, path))):
+                return text.count("\n") + (not text.endswith("\n"))
+    return None
 
 
 def _named(place: Place) -> Place:

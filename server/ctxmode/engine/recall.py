@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
@@ -11,6 +10,7 @@ from cachetools import LRUCache, TTLCache
 from ctxmode.context.answer import Answer
 from ctxmode.context.request import Request
 from ctxmode.context.world import World
+from ctxmode.engine.clock import now
 from ctxmode.engine.summariser import Summariser
 from ctxmode.engine.user_settings import ModelSettings, read_user_settings
 from ctxmode.memory import summaries
@@ -139,10 +139,6 @@ class Recall:
     def _goes_on(self, readable: Readable) -> bool:
         """A model must not be sent what was said about a file that has been excluded meanwhile."""
         return self.summariser.is_running and readable.reach.is_current()
-
-
-def now() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def _author(settings: ModelSettings) -> Callable[[str], str | None] | None:

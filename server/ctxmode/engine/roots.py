@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ctxmode.validation import UsageError
+from ctxmode_index.workspace.exclusions import CREDENTIALS, reason_by_name
 
 SETTINGS_FILE = ".ctxmode.toml"
 
@@ -22,6 +23,8 @@ def check_root(root: Path) -> None:
             f"{root} is not indexed: a home folder, or one above it, is no project. Open a "
             f"project's folder, or put a {SETTINGS_FILE} in this one if it is a project."
         )
+    if any(reason_by_name(f"{name}/") == CREDENTIALS for name in root.parts):
+        raise UsageError(f"{root} is not indexed: it is where credentials are kept.")
 
 
 def is_too_wide(folder: Path) -> bool:

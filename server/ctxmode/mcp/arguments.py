@@ -7,10 +7,8 @@ from typing import Annotated
 from msgspec.structs import replace
 
 from ctxmode.context.request import DocumentId, Position, Range, Request, checked
+from ctxmode.engine.folders import line_count
 from ctxmode.validation import UsageError, mend, parse
-from ctxmode_index.workspace.admission import ExcludedError
-from ctxmode_index.workspace.decoding import decode
-from ctxmode_index.workspace.gate import read_file
 
 END_OF_LINE = 2**31
 
@@ -59,10 +57,6 @@ def _file(root: Path, path: str, row: int) -> Path:
             f"`path` is `{path}`, which is not a file under {root}. Mend it, or give a folder "
             "in `scope.paths`."
         )
-    try:
-        text = decode(read_file(root, real.relative_to(root).as_posix()))
-    except ExcludedError:  # the answer says so
-        return file
-    if text is not None and row > text.count("\n"):
+    if (length := line_count(root, real)) and row > length:
         raise UsageError(f"`line` is {row + 1}, which is past the end of `{path}`. Give less.")
     return file
