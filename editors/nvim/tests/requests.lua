@@ -188,10 +188,8 @@ function M.minuet_gets_the_kept_context_with_the_live_line()
   vim.cmd("Ctxmode mode reset")
   equal(prompt("a", "b"), nothing)
   user.cached({ format = "fim-qwen" })
-  has(
-    prompt("a", "b"),
-    "<|repo_name|>project\n<|file_sep|>shop/cart.py\n<|fim_prefix|>a<|fim_suffix|>b"
-  )
+  assert(vim.endswith(prompt("a", "b"), nothing))
+  vim.cmd("Ctxmode mode full")
   vim.cmd("edit .env")
   user.cached({ format = "fim-qwen" })
   assert(vim.endswith(prompt("a", "b"), nothing))

@@ -38,8 +38,8 @@ local function escaped(text)
   return text
 end
 
----The server's prefix and suffix with the cursor's line as it is now. If the mode or scope gave
----none, they are minuet's own. Of a file that is excluded, or may be, there is nothing.
+---The server's prefix and suffix with the cursor's line as it is now. If the mode, the scope or an
+---exclusion gave none, there are none: minuet's own have not been redacted.
 ---@param answer ctxmode.Answer?
 ---@param served { [1]: string?, [2]: string? }
 ---@param before string
@@ -47,17 +47,11 @@ end
 ---@return string prefix
 ---@return string suffix
 local function up_to_date(answer, served, before, after)
-  local function is_exclusion(omission)
-    return vim.startswith(omission.reason, "excluded")
-  end
-  if not answer or vim.iter(answer.omitted):any(is_exclusion) then
-    return "", ""
-  end
-  local has_window = vim.iter(answer.items):any(function(item)
+  local function is_window(item)
     return item.source == "cursor"
-  end)
-  if not has_window then
-    return escaped(before), escaped(after)
+  end
+  if not (answer and vim.iter(answer.items):any(is_window)) then
+    return "", ""
   end
   if (served[1]:match("[^\n]*$") .. served[2]:match("^[^\n]*")):find("[REDACTED]", 1, true) then
     return served[1], served[2]
