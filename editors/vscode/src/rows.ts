@@ -56,7 +56,7 @@ function itemRow(item: CodeItem | Recollection): Row {
   const tooltip = new vscode.MarkdownString()
     .appendMarkdown(`${literal(heading)}\n\n${literal(item.reason)}\n\n`)
     .appendMarkdown(fenced(item.text, posix.extname(file).slice(1).replace(/\W/g, "")));
-  const command = isOld ? undefined : jumpTo(item.uri, line); // its lines, and maybe its file, are gone
+  const command = isOld ? undefined : jumpTo(item.uri, line); // its lines are gone
   // A side bar is too narrow for one line, so the place and the reason get a second.
   const why = dotted(`${file}:${line + 1}`, item.reason);
   return {

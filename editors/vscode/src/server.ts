@@ -142,7 +142,8 @@ function configuredPath(): string {
 function howToInstall(): string {
   const path = configuredPath();
   return path
-    ? `ctxmode.serverPath is "${path}", which is not a program's full path. Correct it, or clear it to use PATH.`
+    ? `ctxmode.serverPath is "${path}", which is not a program's full path. ` +
+        "Correct it, or clear it to use PATH."
     : "The ctxmode server is not on your PATH. In a clone of its repository, run " +
         '"uv tool install ." or "pipx install .", or set ctxmode.serverPath.';
 }

@@ -27,7 +27,8 @@ class VectorIndex:
     """Searches a serialised index in place, so one in a mapped file is never copied."""
 
     def __init__(self, serialised: NDArray[np.uint8]) -> None:
-        reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(serialised), len(serialised))  # type: ignore[attr-defined]
+        start = faiss.swig_ptr(serialised)
+        reader = faiss.ZeroCopyIOReader(start, len(serialised))  # type: ignore[attr-defined]
         self._index = faiss.read_index(reader)
         # The codes end the file. This view also keeps alive the memory that FAISS points into.
         header_size = len(serialised) - self._index.ntotal * DIMENSIONS

@@ -173,7 +173,9 @@ _MESSAGE_WORD = r"""(?i)
     \b(?: the | your | must | not | required | invalid | enter | please | of | to | for | or | and
         | least | select )\b
 """
-_FIELD_WORDS = frozenset("x new old current confirm user id header field input http".split())  # noqa: SIM905
+_FIELD_WORDS = frozenset(
+    "x new old current confirm user id header field input http".split()  # noqa: SIM905
+)
 
 
 def _looks_like_token(value: str, name: str) -> bool:

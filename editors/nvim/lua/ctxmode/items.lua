@@ -14,7 +14,8 @@ function M.in_order(shown)
   for index, item in ipairs(shown.answer.items) do
     if not item.pinned then
       table.insert(items, item)
-      local recency = item.source == "cursor" and "z" or item.changedAt or "" -- ISO times sort as text
+      -- ISO times sort as text.
+      local recency = item.source == "cursor" and "z" or item.changedAt or ""
       ranks[item] = { shown.question and item.score or recency, index }
     end
   end
