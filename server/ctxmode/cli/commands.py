@@ -1,5 +1,6 @@
 """The commands and their options. Each imports what it needs when it runs, so help is instant."""
 
+import gc
 import io
 import logging
 import os
@@ -74,8 +75,12 @@ def serve() -> None:
     writer = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.setswitchinterval(SWITCH_SECONDS)
+    # What the imports make is there to stay, so no collection need look at it, now or later.
+    gc.disable()
     from ctxmode.lsp.server import Server
 
+    gc.freeze()
+    gc.enable()
     sys.exit(Server().run(sys.stdin.buffer, writer))
 
 

@@ -1,6 +1,5 @@
 """The language server: each LSP message, passed on to the engine in the order that it came."""
 
-import gc
 import logging
 import threading
 from functools import partial
@@ -68,7 +67,6 @@ class Server:
 
     def run(self, reader: BinaryIO, writer: BinaryIO) -> int:
         """Serve until the client exits or vanishes, and give the exit code that LSP asks for."""
-        gc.freeze()  # what the imports made stays, and no collection need look at it again
         self._rpc.protocol.set_writer(io_.StdoutWriter(writer))
         try:
             assert isinstance(self._rpc.protocol, PlainProtocol)
