@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from ctxmode.engine.conversations import Conversations
 
 LISTING_SECONDS = 2.0
+HEAD_START_SECONDS = 0.3
 SUMMARY_SECONDS = 5.0  # a model that writes them may take far longer
 MOST_ATTEMPTS = 5
 
@@ -129,7 +130,14 @@ class Engine:
 
     def prepare(self) -> None:
         """Load in the background what the first request will need."""
-        threading.Thread(target=tokenizer_named, args=["o200k_base"], daemon=True).start()
+
+        def load() -> None:
+            # Loading holds the interpreter's lock, so the index first gets its workers going.
+            for index in self._folders.indexes().values():
+                index.listed.wait(HEAD_START_SECONDS)
+            tokenizer_named("o200k_base")
+
+        threading.Thread(target=load, daemon=True).start()
 
     def assemble(self, request: Request) -> Answer:
         return self.assemble_with_sources(request)[0]
