@@ -13,13 +13,14 @@ from ctxmode_index.syntax.parse import outline_of, structure_of
 SHAPES = {
     "python": (
         "class Kind:\n",
-        '    @cached\n    def work{n}(self):\n        """Works."""\n        a = {n}\n\n',
+        '    @cached\n    def work{n}(self):\n        """Works."""\n        a = {n}\n\n'
+        "    # Apart.\n\n    import late{n}\n    if ready:\n        register(work{n})\n\n",
         "",
         ("    '''\n", "    '''\n"),
     ),
     "go": (
         "package kind\n\n",
-        "// Work{n} works.\nfunc (k *Kind) Work{n}() int {{\n\ta := {n}\n}}\n\n",
+        "// Work{n} works.\nfunc (k *Kind) Work{n}() int {{\n\ta := {n}\n}}\n\n// Apart.\n\n",
         "",
         ("/*\n", "*/\n"),
     ),
@@ -78,6 +79,16 @@ def test_untouched_definitions_are_not_parsed_again(name, monkeypatch):
     revised_outline(text, earlier, seconds=60)
     assert "ork35" in parsed[0]
     assert "ork20" not in parsed[0]
+
+
+def test_an_enum_whose_constants_end_within_a_run():
+    constants = "".join(f"  C{n},\n" for n in range(60))
+    methods = "".join(SHAPES["java"][1].format(n=n) for n in range(2))
+    text, language = f"enum Kind {{\n{constants}  LAST;\n{methods}}}\n", language_named("java")
+    earlier = Document("long", language, text.split("\n"), outline_of(text, language, seconds=60))
+    edited = text.replace("Kind {", "Kind { // now")
+    whole = outline_of(edited, language, seconds=60)
+    assert revised_outline(edited, earlier, seconds=60) == whole
 
 
 chunks = st.lists(st.sampled_from(["cart total", "user", "", "parse header user"]), max_size=6)

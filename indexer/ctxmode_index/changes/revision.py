@@ -45,6 +45,8 @@ class _Runs:
     def __init__(self, earlier: Document, lines: list[str]) -> None:
         self._old, self._new = earlier.lines, lines
         self._symbols = earlier.outline.symbols
+        self._notation = earlier.language.notation
+        self._import_rows = {row for span in earlier.outline.imports for row in range(*span)}
         self._heads = [symbol.head for symbol in self._symbols]
         self._shifts: list[int | None] = [None] * len(self._old)  # None for a row that is gone
         self._match(range(len(self._old)), range(len(lines)))
@@ -67,15 +69,21 @@ class _Runs:
                 yield from self.among(kept)
 
     def _go_together(self, above: Symbol, below: Symbol) -> bool:
-        """Both are unchanged, equally indented, and parted by nothing but blank rows."""
-        shifts = self._shifts[above.start : below.stop]
+        """Both are unchanged, equally indented, and parted by nothing that opens or closes."""
+        shifts, indent = self._shifts[above.start : below.stop], indent_of(self._old[above.head])
         return (
             above.stop <= below.start
             and shifts[0] is not None
             and shifts.count(shifts[0]) == len(shifts)
-            and not "".join(self._old[above.stop : below.start]).strip()
-            and indent_of(self._old[above.head]) == indent_of(self._old[below.head])
+            and indent == indent_of(self._old[below.head])
+            and all(self._is_inert(row, indent) for row in range(above.stop, below.start))
         )
+
+    def _is_inert(self, row: int, indent: int) -> bool:
+        code = self._old[row].lstrip()
+        if not code or code.startswith(self._notation.line_comment) or row in self._import_rows:
+            return True
+        return self._notation.indentation_matters and indent_of(self._old[row]) >= indent
 
     def _match(self, old: range, new: range) -> None:
         """The common ends, and then each side of the definition in the middle of the rest."""
@@ -97,12 +105,13 @@ class _Runs:
 
 def _filled(parsed: Structure, runs: list[_Run], earlier: Outline) -> Structure | None:
     """None unless both ends of every run were parsed as they had been."""
-    places = {(s.qualified_name, s.start, s.stop): n for n, s in enumerate(parsed.symbols)}
+    statements, earlier_statements = set(parsed.statements), set(earlier.statements)
+    places = {_identity(s, 0, statements): n for n, s in enumerate(parsed.symbols)}
     runs_before = {}
     for run in runs:
         first, last = (
-            places.get((end.qualified_name, end.start + run.shift, end.stop + run.shift))
-            for end in (earlier.symbols[run.first], earlier.symbols[run.last])
+            places.get(_identity(earlier.symbols[end], run.shift, earlier_statements))
+            for end in (run.first, run.last)
         )
         if first is None or last is None:
             return None
@@ -123,12 +132,18 @@ def _filled(parsed: Structure, runs: list[_Run], earlier: Outline) -> Structure 
         new_places[place] = len(symbols)
         symbols.append(_moved(symbol, 0, parent))
 
-    imports, statements = set(parsed.imports), set(parsed.statements)
+    imports = set(parsed.imports)
     for *_, rows, shift in runs:
-        imports.update((a + shift, b + shift) for a, b in earlier.imports if a in rows)
+        start, stop = (bisect_left(earlier.imports, (row,)) for row in (rows.start, rows.stop))
+        imports.update((a + shift, b + shift) for a, b in earlier.imports[start:stop])
         start, stop = (bisect_left(earlier.statements, row) for row in (rows.start, rows.stop))
         statements.update(row + shift for row in earlier.statements[start:stop])
     return Structure(symbols, sorted(imports), sorted(statements))
+
+
+def _identity(symbol: Symbol, shift: int, statements: set[int]) -> tuple[object, ...]:
+    rows = symbol.start + shift, symbol.stop + shift
+    return symbol.qualified_name, symbol.kind, rows, symbol.start in statements
 
 
 def _moved(symbol: Symbol, shift: int, parent: int) -> Symbol:
