@@ -14,7 +14,7 @@ from tiktoken import Encoding
 from ctxmode.context.request import TokenizerName
 
 REMEMBERED_LINES = 10_000
-REMEMBERED_ITEMS = 256
+REMEMBERED_ITEMS = 512
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -65,14 +65,14 @@ class Tokenizer:
 
     def count_holding(self, text: str, items: Iterable[str]) -> int:
         """The same as `count`, but quicker where the text holds items that were counted before."""
-        rest, tokens, at = [], 0, 0
+        tokens, at = 0, 0
         for item in items:
             start, last_line = text.find(f"\n{item}", at) + 1, item.rfind("\n") + 1
             if start and last_line and _FRESH.match(item) and _FRESH.match(item, last_line):
                 tokens += self.count_item(item) - self.count_item(item[last_line:])
-                rest.append(text[at:start])
+                tokens += self.count_item(text[at:start])
                 at = start + last_line
-        return tokens + self.count("".join([*rest, text[at:]]))
+        return tokens + self.count_item(text[at:])
 
 
 def tokenizer_named(name: TokenizerName) -> Tokenizer:
