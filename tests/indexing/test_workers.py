@@ -1,4 +1,7 @@
 import os
+import time
+from multiprocessing.connection import wait
+from multiprocessing.context import SpawnProcess
 
 from ctxmode_index.indexing.workers import Workers
 
@@ -10,3 +13,20 @@ def test_a_job_that_ends_its_process_fails_alone():
     workers.release()
     assert (results[jobs[0]], results[jobs[1]]) == (2, None)
     assert results[jobs[2]] not in (None, os.getpid())
+
+
+def test_a_process_that_dies_while_another_starts_costs_nothing(monkeypatch):
+    start, started = SpawnProcess.start, []
+
+    def start_after_a_death(process):
+        if len(started) == 1:
+            started[0].kill()
+            time.sleep(0.2)  # for the pool to notice
+        start(process)
+        started.append(process)
+
+    monkeypatch.setattr(SpawnProcess, "start", start_after_a_death)
+    workers = Workers()
+    assert dict(workers.run(abs, [-1, -2, -3])) == {-1: 1, -2: 2, -3: 3}
+    workers.release()
+    assert all(wait([process.sentinel], 20) for process in started)

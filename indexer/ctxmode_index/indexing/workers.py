@@ -43,7 +43,8 @@ class Workers:
         The first jobs are under way when this returns.
         """
         remaining = iter(jobs)
-        running = {self._submit(work, job): job for job in islice(remaining, 2 * self._size)}
+        first = list(islice(remaining, 2 * self._size))
+        running = {self._submit(work, job, len(first)): job for job in first}
         return self._results(work, remaining, running)
 
     def run_alone(self, work: Callable[[Job], Result], job: Job) -> Result | None:
@@ -75,7 +76,7 @@ class Workers:
     ) -> Iterator[tuple[Job, Result | None]]:
         while True:
             for job in islice(remaining, 2 * self._size - len(running)):
-                running[self._submit(work, job)] = job
+                running[self._submit(work, job, self._size)] = job
             if not running:
                 return
             finished = self._first_finished(running)
@@ -84,17 +85,21 @@ class Workers:
                 self.release()
                 suspects, running = list(running.values()), {}
                 yield from ((suspect, self.run_alone(work, suspect)) for suspect in suspects)
+                self.release()
             else:
                 yield running.pop(finished), finished.result()
 
-    def _submit(self, work: Callable[[Job], Result], job: Job) -> Future[Result]:
+    def _submit(self, work: Callable[[Job], Result], job: Job, size: int = 1) -> Future[Result]:
+        """If there are no processes yet, up to `size` are started."""
         if self._stopped.done():
             raise StoppedError
         if not self._pool:
             # A spawned Python would otherwise import from its working folder: the user's code.
             os.environ["PYTHONSAFEPATH"] = "1"
             spawn = multiprocessing.get_context("spawn")  # FAISS's threads do not survive a fork
-            self._pool = ProcessPoolExecutor(self._size, spawn, initializer=_become_worker)
+            self._pool = ProcessPoolExecutor(min(size, self._size), spawn, _become_worker)
+            # A process that starts while another's death breaks the pool is waited for for ever.
+            self._pool._safe_to_dynamically_spawn_children = False  # type: ignore[attr-defined]
         try:
             return self._pool.submit(_in_time, work, job)
         except BrokenProcessPool as error:
