@@ -48,7 +48,7 @@ def test_scopes_selections_and_a_query_on_stdin(shop):
         ("--mode scoped --path nowhere", "matches no file"),
         ("--mode full --at missing.py:1:1", "is not a file"),
         ("--mode full --at shop/tax.py:0", "from 1"),
-        ("--mode full --at shop/tax.py:99", "ends at line 12"),
+        ("--mode full --at shop/tax.py:99", "has only 12 lines"),
         ("--mode full --budget 0", "Give from 1 to"),
         ("--mode full --format html", "markdown, xml"),
     ],
@@ -72,3 +72,9 @@ def test_a_terminal_gets_a_progress_bar(repo):
     assert b"Indexing:" in os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
+
+
+def test_a_line_past_the_end_of_an_empty_file_is_refused(repo):
+    repo.commit({"empty.py": ""})
+    done = run(repo.root, "assemble", "--mode", "full", "--at", "empty.py:9")
+    assert (done.returncode, "has only 0 lines" in done.stderr) == (2, True)

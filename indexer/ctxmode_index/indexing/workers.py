@@ -14,7 +14,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 MOST_WORKERS = 8
-GC_ALLOCATIONS = 200_000  # between collections; parsing makes many objects and few cycles
+GC_ALLOCATIONS = 200_000  # between collections; a batch makes many objects and few cycles
 JOB_SECONDS = 120  # a batch takes under one, so its worker is stuck
 _BELOW_NORMAL_PRIORITY = 0x4000
 

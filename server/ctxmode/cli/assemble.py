@@ -18,7 +18,7 @@ from ctxmode.cli.session import (
 )
 from ctxmode.context.answer import Answer
 from ctxmode.context.request import parse_request
-from ctxmode.engine.folders import line_count
+from ctxmode.engine.folders import text_on_disk
 from ctxmode.engine.roots import workspace_around
 from ctxmode.printing import printable
 from ctxmode_index.workspace.decoding import decode
@@ -115,8 +115,10 @@ def _cursor(options: Options, root: Path, here: Path) -> dict[str, object]:
         raise Refusal("--at counts lines and columns from 1.")
     file = here / at["file"]
     params: dict[str, object] = {"textDocument": {"uri": _uri(file, "--at")}}
-    if (length := line_count(root, file)) and line > length + 1:
-        raise Refusal(printable(f"--at names line {line}, but {file} ends at line {length}."))
+    if (text := text_on_disk(root, file)) is not None:
+        length = text.count("\n") + bool(text.rpartition("\n")[2])
+        if line > length + 1:
+            raise Refusal(printable(f"--at names line {line}, but {file} has only {length} lines."))
     if at["line"] or not options.select:
         params["position"] = {"line": line - 1, "character": column - 1}
     if options.select:

@@ -147,14 +147,14 @@ def reason_against(place: Place, index: FolderIndex) -> str | None:
         return str(error)
 
 
-def line_count(root: Path, file: Path) -> int | None:
+def text_on_disk(root: Path, file: Path) -> str | None:
     """For a front end to check a line number by. None if the file may not be read."""
     real = Path(os.path.realpath(file))
     if real.is_relative_to(root):
         path = real.relative_to(root).as_posix()
         with suppress(ExcludedError, RulesError):
-            if not PathGate(root).reason_against(path) and (text := decode(read_file(root, path))):
-                return text.count("\n") + (not text.endswith("\n"))
+            if not PathGate(root).reason_against(path):
+                return decode(read_file(root, path))
     return None
 
 

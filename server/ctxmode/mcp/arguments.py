@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec.structs import replace
 
 from ctxmode.context.request import DocumentId, Position, Range, Request, checked
-from ctxmode.engine.folders import line_count
+from ctxmode.engine.folders import text_on_disk
 from ctxmode.validation import UsageError, mend, parse
 
 END_OF_LINE = 2**31
@@ -57,6 +57,6 @@ def _file(root: Path, path: str, row: int) -> Path:
             f"`path` is `{path}`, which is not a file under {root}. Mend it, or give a folder "
             "in `scope.paths`."
         )
-    if (length := line_count(root, real)) and row > length:
+    if (text := text_on_disk(root, real)) is not None and row > text.count("\n"):
         raise UsageError(f"`line` is {row + 1}, which is past the end of `{path}`. Give less.")
     return file
