@@ -17,15 +17,18 @@ def files_in(archive):
 
 
 @contextmanager
-def running(repo, files=None):
-    """Commits the files, and gives a function that assembles, at the cursor if there is one."""
+def running(repo, files=None, buffers=None):
+    """Commits the files, and gives a function that assembles, at the cursor if there is one.
+
+    `buffers` are unsaved texts, of which one holds the cursor.
+    """
     files = files or {}
     if files:
         repo.commit({path: text.replace("$0", "").encode() for path, text in files.items()})
     engine = Engine(watch=False)
     engine.add_folder(repo.root.as_uri())
     cursor = {}
-    for path, text in files.items():
+    for path, text in (buffers or files).items():
         if "$0" in text:
             *above, typed = text.partition("$0")[0].split("\n")
             engine.open(repo.uri(path), text.replace("$0", ""), "")
