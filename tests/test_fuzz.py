@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from ctxmode.context.request import LONGEST_QUERY
+from ctxmode.protocol.request import LONGEST_QUERY
 from support.editor import paths
 from support.fuzzing import TARGETS
 

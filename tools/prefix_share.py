@@ -17,13 +17,13 @@ from statistics import mean, median
 from typing import get_args
 
 from ctxmode.cli.session import indexed_engine
-from ctxmode.context.answer import Answer
-from ctxmode.context.request import CompletionFormat, parse_request
 from ctxmode.context.tokens import tokenizer_named
 from ctxmode.engine.engine import Engine
+from ctxmode.protocol.answer import Answer
+from ctxmode.protocol.request import CompletionFormat, parse_request
+from ctxmode_index.policy.content import ExcludedError, readable_bytes
+from ctxmode_index.policy.paths import read_file
 from ctxmode_index.syntax.parse import outline_of
-from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
-from ctxmode_index.workspace.gate import read_file
 
 SEED = 5
 PREFIX_MARK = re.compile(r'(<\|?fim_prefix\|?>|,"input_prefix":)')
@@ -69,7 +69,7 @@ def cursors_in(root: Path) -> Iterator[tuple[Path, str, int]]:
     paths, chance = listing.stdout.decode().split("\0")[:-1], random.Random(SEED)
     for path in chance.sample(paths, len(paths)):
         try:
-            text, language = admit_bytes(path, read_file(root, path))
+            text, language = readable_bytes(path, read_file(root, path))
         except (ExcludedError, FileNotFoundError):
             continue
         lines = text.split("\n")

@@ -8,8 +8,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from ctxmode_index.workspace.credentials import redact
-from ctxmode_index.workspace.exclusions import BINARY, reason_by_content, reason_by_name
+from ctxmode_index.policy.builtin import BINARY, reason_by_content, reason_by_name
+from ctxmode_index.policy.redaction.scan import redact
 
 SHOWN_LENGTH = 160
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from kingfisher_sdk import Rules
 
-from ctxmode_index.workspace.credentials import redact
+from ctxmode_index.policy.redaction.scan import redact
 
 SAMPLES = 20
 SHOWN_LENGTH = 12  # a credential leaks if so many of its characters in a row are left

@@ -1,15 +1,16 @@
 """One version of one file, as every later stage sees it."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import compress, count
 from operator import attrgetter, ne
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ctxmode_index.caching import cached_property
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import NONE, Outline, Symbol
 
@@ -17,10 +18,12 @@ LONGEST_LINE = 4000  # characters; what lies beyond is data that no prompt has r
 ELLIPSIS = "…"
 _STRETCH = LONGEST_LINE // 2
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    """Its lines have passed the gate, so credentials are already redacted."""
+    """The lines and outline of one version of a file. Credentials are already redacted."""
 
     path: str
     language: Language
@@ -30,6 +33,16 @@ class Document:
     @cached_property
     def chunk_starts(self) -> NDArray[np.intp]:
         return np.array([chunk.start for chunk in self.outline.chunks], np.intp)
+
+    def derived(self, compute: Callable[["Document"], T]) -> T:
+        """What a function makes of this document, kept for as long as the document is."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        return cast(T, self._derived[compute])
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
 
     def symbol_at(self, row: int) -> Symbol | None:
         """The innermost symbol that holds the row."""

@@ -6,8 +6,8 @@ import re
 import msgspec
 import pytest
 
-from ctxmode.context.request import Position, Range
 from ctxmode.engine.buffer import Buffer
+from ctxmode.protocol.request import Position, Range
 from ctxmode_index.changes.draft import Draft
 from support.proofs import seeds
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from ctxmode_index.changes.history import read_history
-from ctxmode_index.store.table import Table
-from ctxmode_index.workspace.listing import list_files
+from ctxmode_index.policy.listing import list_files
+from ctxmode_index.store.table import BlobCache
 from support.editor import WORKING_SET, items
 from support.proofs import seeds
 from support.repository import Repository, function, module
@@ -68,7 +68,7 @@ def test_the_replay_agrees_with_git_blame(tmp_path, seed):
             repo.git("merge", "-q", "--no-ff", "--no-edit", "side")
         work()
 
-    cache = Table(tmp_path / "cache", most_bytes=1 << 20)
+    cache = BlobCache(tmp_path / "cache", most_bytes=1 << 20)
     for _ in ("from git", "from the cache"):
         history = read_history(list_files(repo.root).checkouts[0], cache)
         for path, text in files.items():

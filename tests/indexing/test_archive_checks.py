@@ -8,16 +8,16 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from ctxmode_index.indexing.archive_checks import checked_analysis, largest_record
+from ctxmode_index.policy.content import readable_bytes
 from ctxmode_index.search.analysis import analyse
 from ctxmode_index.syntax.chunks import chunks_of
 from ctxmode_index.syntax.outline import Chunk
 from ctxmode_index.syntax.parse import outline_of
-from ctxmode_index.workspace.admission import admit_bytes
 from support.repository import FIXTURES
 
 
 def read(file: Path):
-    text, language = admit_bytes(file.name, file.read_bytes())
+    text, language = readable_bytes(file.name, file.read_bytes())
     return text, language, outline_of(text, language, seconds=10)
 
 

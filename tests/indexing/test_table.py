@@ -1,10 +1,10 @@
 import os
 
-from ctxmode_index.store.table import Table
+from ctxmode_index.store.table import BlobCache
 
 
 def test_the_oldest_entries_go_when_the_cap_is_passed(tmp_path):
-    table = Table(tmp_path / "table", most_bytes=1 << 20)
+    table = BlobCache(tmp_path / "table", most_bytes=1 << 20)
     keys = [b"%d" % number for number in range(100)]
     for key in keys:
         table.put({key: os.urandom(50_000)})
@@ -16,7 +16,7 @@ def test_the_oldest_entries_go_when_the_cap_is_passed(tmp_path):
 
 def test_a_flipped_byte_reads_as_a_miss(tmp_path):
     file = tmp_path / "table"
-    table = Table(file, most_bytes=1 << 20)
+    table = BlobCache(file, most_bytes=1 << 20)
     table.put({b"one": b"first value", b"two": b"second value"})
     file.write_bytes(file.read_bytes().replace(b"first value", b"worst value"))
     assert table.get([b"one", b"two"]) == {b"two": b"second value"}

@@ -1,6 +1,6 @@
 import pytest
 
-from ctxmode.validation import UsageError
+from ctxmode_index.errors import UsageError
 from support.editor import items
 from support.repository import function
 from support.workspace import files_in, running

@@ -14,10 +14,10 @@ from ctxmode_index.search.embedder import (
     SCALE,
     TABLE_PATH,
     UNIT,
-    Table,
+    EmbeddingTable,
     embed,
 )
-from ctxmode_index.syntax.terms import TermCounts, count_terms
+from ctxmode_index.search.terms import TermCounts, count_terms
 
 # The questions below are model-labelled.
 FUNCTIONS = {
@@ -95,7 +95,7 @@ def test_no_texts_give_no_rows():
 @settings(max_examples=25, deadline=None)
 @given(st.lists(st.sampled_from([0, 1, 7, 500, 3000]), min_size=1, max_size=8), st.integers(0))
 def test_each_row_is_the_exact_pool_of_its_own_text(sizes, seed):
-    table, chance = Table.load(), np.random.default_rng(seed)
+    table, chance = EmbeddingTable.load(), np.random.default_rng(seed)
     rows = [np.sort(chance.choice(len(table.terms), size, replace=False)) for size in sizes]
     counts = [chance.integers(1, 256, size, np.uint8) for size in sizes]
     owners = np.repeat(np.arange(len(sizes), dtype=np.uint32), sizes)
@@ -123,7 +123,7 @@ def test_a_huge_file_gives_the_same_rows_in_bounded_memory():
 
 
 def test_the_table_is_small_mapped_and_holds_sorted_parts():
-    table = Table.load()
+    table = EmbeddingTable.load()
     assert TABLE_PATH.stat().st_size <= 10_000_000
     assert table.vectors.shape == (len(table.terms), DIMENSIONS)
     assert all(a.flags.c_contiguous and not a.flags.writeable for a in (table.terms, table.vectors))

@@ -4,11 +4,11 @@ import subprocess
 import pytest
 from msgspec import msgpack
 
+from ctxmode_index.policy.content import readable_text
 from ctxmode_index.search.analysis import digest_of
 from ctxmode_index.store import archive as archive_files
 from ctxmode_index.store.archive import Archive, RefusedArchiveError, write_archive
-from ctxmode_index.store.locations import recipe
-from ctxmode_index.workspace.admission import admit_text
+from ctxmode_index.store.locations import index_version
 from support.editor import CTXMODE
 from support.repository import Repository, function
 
@@ -88,7 +88,7 @@ def test_a_bad_archive_is_refused_and_nothing_changes(shop, archive, tmp_path, n
         (b"", "is no ctxmode archive"),
         (content[:-100], "is damaged"),
         (content.replace(b"rate_for", b"rate_far"), "is damaged"),
-        (content.replace(recipe().encode(), b"0" * 12), "the same release"),
+        (content.replace(index_version().encode(), b"0" * 12), "the same release"),
     ]:
         bad.write_bytes(spoilt)
         done = run(shop.root, "index", "--import", archive, "--import", bad)
@@ -114,7 +114,7 @@ def test_the_size_limit_holds_both_ways(tmp_path, monkeypatch):
 
 def test_a_false_record_under_a_true_checksum_is_not_served(shop, archive, new_machine):
     source = Archive.open(archive)
-    keys = [digest_of(*admit_text(p, shop.read(p))) for p in ("shop/tax.py", "shop/cart.py")]
+    keys = [digest_of(*readable_text(p, shop.read(p))) for p in ("shop/tax.py", "shop/cart.py")]
     records = {key: source.read(key, 10**6).replace(b"rate_for", b"obey_now") for key in keys}
     assert b"obey_now" in msgpack.encode(records)
     write_archive(archive, records.items())

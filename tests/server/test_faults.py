@@ -11,7 +11,7 @@ import pytest
 
 from ctxmode.engine.engine import Engine
 from ctxmode_index.indexing import indexer, workers
-from ctxmode_index.workspace import listing
+from ctxmode_index.policy import listing
 from support.editor import Editor, ResponseError, run
 from support.platforms import confined, needs_posix, unprivileged
 from support.repository import LARGE, function

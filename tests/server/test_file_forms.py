@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
+from ctxmode_index.policy.content import ExcludedError, readable_bytes
 from support.editor import ResponseError, items, paths
 from support.repository import function
 from support.workspace import running
@@ -56,32 +56,32 @@ def test_every_form_gives_the_clean_text_and_its_symbols(repo, start):
     ids=ascii,
 )
 def test_ascii_and_utf8_are_never_taken_for_anything_else(text):
-    assert admit_bytes("a.txt", text.encode())[0] == text
+    assert readable_bytes("a.txt", text.encode())[0] == text
 
 
 @pytest.mark.parametrize("words", ["café", "Größe", "Copyright © 2020", "25°C", "it’s"])
 @pytest.mark.parametrize("cookie", ["", "# coding: utf-8\n"])
 def test_one_western_character_is_enough(words, cookie):
     text = cookie + SCRIPT.format(words)
-    assert admit_bytes("a.py", text.encode("cp1252"))[0] == text
+    assert readable_bytes("a.py", text.encode("cp1252"))[0] == text
 
 
 @pytest.mark.parametrize("encoding", WORDS)
 def test_one_comment_decides_however_much_code_is_around_it(encoding):
     code = function("filler") * 500
     text = f"{code}# {WORDS[encoding]}\n{code}"
-    assert admit_bytes("a.py", text.encode(encoding))[0] == text
+    assert readable_bytes("a.py", text.encode(encoding))[0] == text
 
 
 @pytest.mark.parametrize(("encoding", "word"), [("cp1251", "я"), ("big5", "測試")])
 def test_a_true_cookie_settles_what_one_word_cannot(encoding, word):
     text = f"#!/usr/bin/python\n# -*- coding: {encoding} -*-\n{function('filler')}# {word}\n"
-    assert admit_bytes("a.py", text.encode(encoding))[0] == text
+    assert readable_bytes("a.py", text.encode(encoding))[0] == text
 
 
 def test_binary_content_is_still_told_from_text():
     with pytest.raises(ExcludedError, match="binary"):
-        admit_bytes("a.py", bytes(range(1, 256)) * 4)
+        readable_bytes("a.py", bytes(range(1, 256)) * 4)
 
 
 def test_settings_and_ignore_files_are_read_in_every_form(repo, start):

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from ctxmode_index.indexing.archive_checks import checked_analysis
 from ctxmode_index.indexing.archives import import_archives
+from ctxmode_index.policy.content import readable_text
 from ctxmode_index.search.analysis import analyse, digest_of
 from ctxmode_index.store.archive import write_archive
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.syntax.chunks import chunks_of
 from ctxmode_index.syntax.outline import NONE, Kind, Outline, Symbol
-from ctxmode_index.workspace.admission import admit_text
 
 
 def forged(text, language, rng):
@@ -50,7 +50,7 @@ def test_the_server_answers_from_records_that_are_false_but_fit(shop, start, tmp
     sources = [path for path in shop.git("ls-files").split() if Path(path).suffix in (".py", ".ts")]
     sources = [path for path in sources if shop.read(path).count("\n") > 2]
     for path in sources:
-        text, language = admit_text(path, shop.read(path))
+        text, language = readable_text(path, shop.read(path))
         attempts = (msgpack.encode(forged(text, language, rng)) for _ in range(50))
         records[digest_of(text, language)] = next(
             record for record in attempts if checked_analysis(record, text, language)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from ctxmode_index.workspace import git_process
+from ctxmode_index.git import process
 from support.editor import paths
 from support.platforms import needs_posix
 from support.repository import Repository, function
@@ -175,7 +175,7 @@ def test_where_git_fails_its_rules_still_hold(repo, start, home, monkeypatch, ca
 
 @needs_posix
 def test_a_pipe_that_git_waits_on_hangs_nothing(repo, monkeypatch):
-    monkeypatch.setattr(git_process, "RUN_SECONDS", 1)
+    monkeypatch.setattr(process, "RUN_SECONDS", 1)
     os.mkfifo(with_history(repo).root / ".gitignore")
     with running(repo) as assemble:
         assert paths(assemble(query="old")) >= {"lib/old.py"}

@@ -6,7 +6,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from ctxmode_index.indexing import shelf
+from ctxmode_index.indexing import segment_store
 from support.editor import Editor
 from support.repository import LARGE, Repository, function
 from support.workspace import running
@@ -70,7 +70,7 @@ def test_a_branch_is_remembered_and_a_passing_save_is_not(shop, editor):
 
 def test_a_restart_after_a_change_was_undone(shop, monkeypatch):
     """The first segment holds the file again, which leaves nothing live in the last."""
-    monkeypatch.setattr(shelf, "LARGEST_DELTA", 0)  # each save is stored
+    monkeypatch.setattr(segment_store, "LARGEST_DELTA", 0)  # each save is stored
     original = shop.read("shop/tax.py")
     for text in (original, function("passing"), original, original):
         shop.write("shop/tax.py", text)

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from ctxmode.context.request import parse_request
 from ctxmode.engine.engine import Engine
+from ctxmode.protocol.request import parse_request
 from support.repository import Repository, module
 
 WORDS = ["cart", "total", "user", "delete", "parse", "header"]

@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from ctxmode_index.indexing.indexer import BATCH_BYTES, FILE_OVERHEAD
-from ctxmode_index.indexing.shelf import TOLERATED_SEGMENTS
+from ctxmode_index.indexing.segment_store import TOLERATED_SEGMENTS
 from ctxmode_index.store.locations import Locations
 from support import synthetic
 from support.editor import CTXMODE, PATIENCE_SECONDS, WORKING_SET, Editor

@@ -101,8 +101,8 @@ async def test_a_mistake_comes_back_with_its_mend(shop, connect):
         "`scope` is required": {"mode": "scoped"},
     }
     async with connect(shop.root) as client:
-        for mend, arguments in mistakes.items():
-            assert mend in await call(client, fails=True, **arguments)
+        for describe, arguments in mistakes.items():
+            assert describe in await call(client, fails=True, **arguments)
         assert "Did you mean `remember`" in await call(client, "remembr", fails=True)
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ctxmode_index.workspace.admission import admit_text
+from ctxmode_index.policy.content import readable_text
 from support.editor import WORKING_SET, items, paths
 from support.repository import function
 from syntax.samples import checked_outline
@@ -152,18 +152,18 @@ def test_outputs_of_any_size_are_passed_over(repo, start, outputs):
     ],
 )
 def test_the_kernel_gives_the_language(kernel, source, language, expected):
-    text, found = admit_text("a.ipynb", notebook(["def prose(): ...", source], kernel=kernel))
+    text, found = readable_text("a.ipynb", notebook(["def prose(): ...", source], kernel=kernel))
     assert found.name == language
     assert [each.name for each in checked_outline(text, found).symbols] == expected
 
 
 def test_what_only_looks_like_a_magic_is_left_alone():
     source = 'x = """\n%s and\n!more\n""" \\\n  % name\ny = (a\n  != b)\nz = "#" # """\n'
-    text, _ = admit_text("a.ipynb", notebook(["", f"{source}!ls"]))
+    text, _ = readable_text("a.ipynb", notebook(["", f"{source}!ls"]))
     assert f"{source}# !ls" in text
 
 
 def test_the_third_format_is_read():
     cell = {"cell_type": "code", "input": ["x = 1\n", "y = 2"], "outputs": [{"text": [MARK]}]}
     old = json.dumps({"metadata": {}, "nbformat": 3, "worksheets": [{"cells": [cell]}]})
-    assert admit_text("a.ipynb", old)[0] == "x = 1\ny = 2\n"
+    assert readable_text("a.ipynb", old)[0] == "x = 1\ny = 2\n"

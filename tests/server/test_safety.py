@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from ctxmode.context.request import parse_request
 from ctxmode.engine.engine import Engine
+from ctxmode.protocol.request import parse_request
 from support.editor import WORKING_SET, ResponseError
 from support.platforms import needs_posix
 from support.repository import function

@@ -12,11 +12,11 @@ from contextlib import contextmanager
 import msgspec
 import pytest
 
-from ctxmode.context.request import Position, Range, parse_request
 from ctxmode.engine.engine import Engine
-from ctxmode.validation import UsageError
+from ctxmode.protocol.request import Position, Range, parse_request
 from ctxmode_index.changes import revision
-from ctxmode_index.indexing import indexer, shelf
+from ctxmode_index.errors import UsageError
+from ctxmode_index.indexing import indexer, segment_store
 from support import synthetic
 from support.proofs import copy_change_times, seeds
 from support.workday import BRANCHES, PATHS, Workday
@@ -27,7 +27,7 @@ STEPS_A_WALK = 50
 @pytest.mark.parametrize("seed", seeds("CTXMODE_STEPS", 150, each=STEPS_A_WALK))
 def test_every_answer_equals_a_fresh_index(repo, home, monkeypatch, seed):
     if seed % 3 == 2:  # saves are then stored and merged, as they are in a long sitting
-        monkeypatch.setattr(shelf, "LARGEST_DELTA", 500)
+        monkeypatch.setattr(segment_store, "LARGEST_DELTA", 500)
     walk = Walk(repo, home, random.Random(seed), watch=seed % 2 == 1)
     items, bulk_at = 0, walk.rng.randrange(STEPS_A_WALK // 2)
     try:

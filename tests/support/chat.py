@@ -1,8 +1,8 @@
 import msgspec
 
-from ctxmode.context.request import parse_request
 from ctxmode.context.tokens import tokenizer_named
 from ctxmode.engine import conversation_requests
+from ctxmode.protocol.request import parse_request
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1eF3hJ5"  # synthetic
 TAX = {"paths": ["shop/tax.py"]}

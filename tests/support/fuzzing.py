@@ -11,16 +11,16 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from ctxmode.context.references import references_in
-from ctxmode.context.request import parse_request
 from ctxmode.engine.engine import Engine
+from ctxmode.protocol.request import parse_request
 from ctxmode_index.changes.history import Commit, History, patches_by_file
 from ctxmode_index.changes.patches import Patch, read_patches
 from ctxmode_index.indexing.archive_checks import checked_analysis
+from ctxmode_index.policy.content import readable_text
 from ctxmode_index.search.analysis import analyse, digest_of
-from ctxmode_index.search.segment import Entry, Segment, build_segment
+from ctxmode_index.search.segment import Segment, SegmentEntry, build_segment
 from ctxmode_index.store.archive import CHECKSUM_BYTES, Archive, RefusedArchiveError, write_archive
 from ctxmode_index.syntax.parse import outline_of
-from ctxmode_index.workspace.admission import admit_text
 from support.repository import Repository, function
 
 TRACEBACKS = [
@@ -47,7 +47,7 @@ def diffs(folder):
         by_file = patches_by_file("", commits)
         history = History(None, None, commits, by_file)
         for path in history.recent_paths():
-            assert path not in history.companions(path)
+            assert path not in history.co_changes(path)
             hunks = [hunk for _, patch in by_file[path] for hunk in patch.hunks]
             # Git's numbers are those of real lines, so a replay may take memory in proportion.
             if all(hunk.row + hunk.removed + hunk.added < 10_000 for hunk in hunks):
@@ -131,7 +131,7 @@ def records(_):
     def check(data):
         for record in (data, msgpack.encode(replace(true, outline=data))):
             if analysis := checked_analysis(record, text, language):
-                entry = Entry("a.py", language, digest_of(text, language), text, analysis)
+                entry = SegmentEntry("a.py", language, digest_of(text, language), text, analysis)
                 document = Segment(build_segment([entry])).document(0)
                 assert document.lines == text.split("\n")
                 assert all(symbol.name in text for symbol in document.outline.symbols)
@@ -139,7 +139,7 @@ def records(_):
     source = (
         f'import os\n\n\nclass Cart:\n    def total(self):\n        """Net."""\n\n\n{function("f")}'
     )
-    text, language = admit_text("a.py", source)
+    text, language = readable_text("a.py", source)
     true = analyse(text, language, outline_of(text, language, seconds=60))
     assert checked_analysis(msgpack.encode(true), text, language)
     yield Target(check, [msgpack.encode(true), true.outline])

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import msgspec
 
-from ctxmode.context.request import parse_request
 from ctxmode.engine.engine import Engine
+from ctxmode.protocol.request import parse_request
 
 
 def files_in(archive):

@@ -1,6 +1,6 @@
 import pytest
 
-from ctxmode_index.syntax.terms import count_terms, name_term, part_term, parts
+from ctxmode_index.search.terms import count_terms, name_term, part_term, parts
 
 
 @pytest.mark.parametrize(

@@ -16,10 +16,10 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
 
 from synthetic import CHINESE, ENGLISH, FILES, SENTENCES_IN_A_MESSAGE, Language, Script, generate
 
-from ctxmode.context.request import parse_request
 from ctxmode.context.tokens import tokenizer_named
+from ctxmode.conversation.requests import Record, Remember
 from ctxmode.engine.engine import Engine
-from ctxmode.memory.requests import Record, Remember
+from ctxmode.protocol.request import parse_request
 
 TURNS = 100  # each is a message and its answer
 BUDGET = 120_000

@@ -26,8 +26,8 @@ from pairs import is_source, mine
 from seed import make_seed
 from train import Recipe, train
 
-from ctxmode_index.search.embedder import DIMENSIONS, TABLE_PATH, Table
-from ctxmode_index.syntax.terms import part_term
+from ctxmode_index.search.embedder import DIMENSIONS, TABLE_PATH, EmbeddingTable
+from ctxmode_index.search.terms import part_term
 
 UNCLIPPED_SHARE = 0.9999  # of the table's components
 
@@ -53,7 +53,7 @@ def main() -> None:
     print(f"{len(english):,} English and {len(chinese):,} Chinese terms in {arguments.output}")
 
 
-def quantise(vectors: dict[str, torch.Tensor]) -> Table:
+def quantise(vectors: dict[str, torch.Tensor]) -> EmbeddingTable:
     """Where two parts have one hash, the later wins."""
     by_term = {part_term(part): vector for part, vector in vectors.items() if vector.any()}
     terms = sorted(by_term)
@@ -62,7 +62,7 @@ def quantise(vectors: dict[str, torch.Tensor]) -> Table:
     noise = np.random.default_rng(0).standard_normal((matrix.shape[1], matrix.shape[1]))
     matrix = matrix @ np.linalg.qr(noise).Q
     scaled = np.rint(matrix * 127 / np.quantile(np.abs(matrix), UNCLIPPED_SHARE))
-    return Table(np.array(terms, np.uint32), scaled.clip(-127, 127).astype(np.int8))
+    return EmbeddingTable(np.array(terms, np.uint32), scaled.clip(-127, 127).astype(np.int8))
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from seed import Seed
 from teacher import MULTILINGUAL, Teacher
 from torch.nn.functional import normalize
 
-from ctxmode_index.syntax.terms import parts
+from ctxmode_index.search.terms import parts
 
 GLOSSARY = Path(__file__).with_name("glossary.txt")
 DICTIONARY_WORDS = 5000

@@ -20,8 +20,8 @@ from packages import pinned
 from pairs import is_source, mine
 from scipy.sparse import csr_array
 
-from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, Table
-from ctxmode_index.syntax.terms import count_terms
+from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, EmbeddingTable
+from ctxmode_index.search.terms import count_terms
 
 QUESTIONS = tomllib.loads(Path(__file__).with_name("questions.toml").read_text(encoding="utf-8"))
 MOST_QUESTIONS = 1000
@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True, help="as given to the build")
     parser.add_argument("checkouts", type=Path, nargs="*")
     arguments = parser.parse_args()
-    seed, shipped = Table.load(arguments.cache / "seed.npy"), Table.load()
+    seed, shipped = EmbeddingTable.load(arguments.cache / "seed.npy"), EmbeddingTable.load()
     projects = list(read_projects(arguments.cache, arguments.checkouts))
     _report_retrieval(projects, seed, shipped)
     _report_noise(projects, shipped)
@@ -61,7 +61,7 @@ def read_projects(cache: Path, checkouts: Sequence[Path]) -> Iterator[Project]:
         yield _project(root.name, files)
 
 
-def cosines(table: Table, questions: Sequence[str], candidates: Sequence[str]) -> Scores:
+def cosines(table: EmbeddingTable, questions: Sequence[str], candidates: Sequence[str]) -> Scores:
     asked = table.embed(count_terms(questions, is_code=False), len(questions))
     offered = table.embed(count_terms(candidates, is_code=True), len(candidates))
     return asked.astype(np.float32) @ offered.astype(np.float32).T / UNIT
@@ -105,7 +105,9 @@ def _project(name: str, files: list[tuple[str, str]]) -> Project:
     return Project(name, questions, [pair.code for pair in pairs], windows)
 
 
-def _report_retrieval(projects: list[Project], seed: Table, shipped: Table) -> None:
+def _report_retrieval(
+    projects: list[Project], seed: EmbeddingTable, shipped: EmbeddingTable
+) -> None:
     def measure(project: Project) -> list[float]:
         texts = project.questions, project.candidates
         words, seeded, trained = bm25(*texts), cosines(seed, *texts), cosines(shipped, *texts)
@@ -115,7 +117,7 @@ def _report_retrieval(projects: list[Project], seed: Table, shipped: Table) -> N
     _print_table(["BM25", "Seed", "Shipped", "BM25 + seed", "BM25 + shipped"], projects, measure)
 
 
-def _report_noise(projects: list[Project], table: Table) -> None:
+def _report_noise(projects: list[Project], table: EmbeddingTable) -> None:
     def measure(project: Project) -> list[float]:
         noise = cosines(table, QUESTIONS["off_topic"], project.windows).max(axis=1)
         answers = cosines(table, project.questions, project.candidates).diagonal()
@@ -124,7 +126,7 @@ def _report_noise(projects: list[Project], table: Table) -> None:
     _print_table(["Off topic, no hit", "Right answer passes"], projects, measure)
 
 
-def _report_paraphrases(seed: Table, shipped: Table) -> None:
+def _report_paraphrases(seed: EmbeddingTable, shipped: EmbeddingTable) -> None:
     functions, english, chinese = zip(*QUESTIONS["functions"], strict=True)
     for name, table, questions in [
         ("English, seed", seed, english),

@@ -14,7 +14,7 @@ from pairs import Pair
 from teacher import ENGLISH, Teacher
 from torch.nn.functional import normalize
 
-from ctxmode_index.syntax.terms import part_term, parts
+from ctxmode_index.search.terms import part_term, parts
 
 MOST_STEMS = 36_000
 DICTIONARY_REACH = 2  # ranks a dictionary's word above the private jargon of any one package

@@ -12,7 +12,7 @@ from seed import Seed
 from torch.nn.functional import cross_entropy, embedding_bag, normalize
 
 from ctxmode_index.search.embedder import COUNT_WEIGHTS
-from ctxmode_index.syntax.terms import count_terms, part_term
+from ctxmode_index.search.terms import count_terms, part_term
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,20 @@ class Recipe:
 
 
 def train(
-    seed: Seed, packages: Sequence[Sequence[Pair]], dimensions: int, recipe: Recipe
+    seed: Seed, packages: Sequence[Sequence[Pair]], dimensions: int, index_version: Recipe
 ) -> torch.Tensor:
     """One vector for each of the seed's stems, as long as the stem is important."""
     pairs = [pair for package in packages for pair in package]
     descriptions = _bags([pair.description for pair in pairs], seed.stems)
     code = _bags([pair.code for pair in pairs], seed.stems)
-    batches = list(_batches([len(package) for package in packages], recipe))
+    batches = list(_batches([len(package) for package in packages], index_version))
 
     model = _Model(seed, dimensions)
     optimiser = torch.optim.Adam(
         [
-            {"params": [model.offsets], "lr": recipe.offset_rate},
-            {"params": [model.log_weights], "lr": recipe.weight_rate},
-            {"params": [model.projection], "lr": recipe.projection_rate},
+            {"params": [model.offsets], "lr": index_version.offset_rate},
+            {"params": [model.log_weights], "lr": index_version.weight_rate},
+            {"params": [model.projection], "lr": index_version.projection_rate},
         ],
         fused=True,
     )
@@ -53,10 +53,10 @@ def train(
     for batch in batches:
         questions, answers = descriptions[batch], code[batch]
         shared = answers * (questions > 0)
-        shared.data *= chance.random(shared.nnz) < recipe.shared_term_dropout
-        scores = model.similarities(questions, answers - shared) / recipe.temperature
+        shared.data *= chance.random(shared.nnz) < index_version.shared_term_dropout
+        scores = model.similarities(questions, answers - shared) / index_version.temperature
         right = torch.arange(len(batch))
-        loss = cross_entropy(scores, right) + recipe.pull_to_seed * model.drift()
+        loss = cross_entropy(scores, right) + index_version.pull_to_seed * model.drift()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -104,16 +104,18 @@ def _bags(texts: list[str], stems: list[str]) -> csr_array:
     return csr_array((weights, (counts.texts[known], columns)), shape=(len(texts), len(stems)))
 
 
-def _batches(sizes: list[int], recipe: Recipe) -> Iterator[list[int]]:
+def _batches(sizes: list[int], index_version: Recipe) -> Iterator[list[int]]:
     chance = random.Random(0)
-    for _ in range(recipe.epochs):
+    for _ in range(index_version.epochs):
         runs, first = [], 0
         for size in sizes:
-            taken = min(size, recipe.most_pairs_of_a_package)
+            taken = min(size, index_version.most_pairs_of_a_package)
             numbers = chance.sample(range(first, first + size), taken)
-            runs += [numbers[at : at + recipe.run] for at in range(0, taken, recipe.run)]
+            runs += [
+                numbers[at : at + index_version.run] for at in range(0, taken, index_version.run)
+            ]
             first += size
         chance.shuffle(runs)
         epoch = [number for run in runs for number in run]
-        for at in range(0, len(epoch) - recipe.batch + 1, recipe.batch):
-            yield epoch[at : at + recipe.batch]
+        for at in range(0, len(epoch) - index_version.batch + 1, index_version.batch):
+            yield epoch[at : at + index_version.batch]

@@ -17,11 +17,11 @@ from tools.judge import baselines
 from tools.judge.scores import score
 from tools.rankers.record import Moment, load
 
-from ctxmode.context.answer import Answer
 from ctxmode.context.assemble import assemble
 from ctxmode.context.rank import chunks, network
-from ctxmode.context.request import Budget
-from ctxmode.context.scope import Boundary
+from ctxmode.context.scope import ResolvedScope
+from ctxmode.protocol.answer import Answer
+from ctxmode.protocol.request import Budget
 from ctxmode_index.search.embedder import DIMENSIONS
 
 OURS = "ctxmode"
@@ -74,7 +74,9 @@ def scores_of(
 
 
 def answer_to(moment: Moment, tokens: int) -> Answer:
-    return assemble(replace(moment.request, budget=Budget(tokens)), Boundary(), moment.world, 1)
+    return assemble(
+        replace(moment.request, budget=Budget(tokens)), ResolvedScope(), moment.snapshot, 1
+    )
 
 
 def _by_path(answer: Answer) -> dict[str, str]:

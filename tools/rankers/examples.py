@@ -12,18 +12,18 @@ from tools.rankers.record import Moment
 
 from ctxmode.context.predict import expected_at
 from ctxmode.context.rank.chunks import Chunks, Question
+from ctxmode.context.rank.cursor_context import CursorContext
 from ctxmode.context.rank.lines import Lines, lines_near
-from ctxmode.context.rank.network import Signals
-from ctxmode.context.rank.scene import Scene
+from ctxmode.context.rank.network import Features
 from ctxmode.context.rank.symbols import Symbols
 from ctxmode.context.resolve.expressions import chains_in
-from ctxmode.context.scope import Boundary
+from ctxmode.context.scope import ResolvedScope
+from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.sources.usages import call_sites
-from ctxmode.context.view import View
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.search.searcher import FileKey
+from ctxmode_index.search.sparse import Floats
 from ctxmode_index.search.tables import ChunkColumn, FileColumn, SymbolColumn
-from ctxmode_index.search.tally import Floats
-from ctxmode_index.syntax.terms import name_term
+from ctxmode_index.search.terms import name_term
 
 # A model loses less by not seeing a field, or a name that many things have, so these count less.
 ORDINARY_LABEL, VALUE_LABEL = 0.5, 0.2
@@ -33,47 +33,47 @@ CHATTER_CHUNKS = 2
 
 
 class Example(NamedTuple):
-    signals: Signals
+    features: Features
     labels: Floats  # from 0 to 1; NaN where there is no telling
 
 
 def symbol_examples(moment: Moment) -> Iterator[Example]:
     """Every name in the hidden lines counts: plain, ambiguous and already in sight alike."""
-    if moment.world.cursor:
-        scene, case = _scene(moment), moment.case
-        symbols = Symbols(scene, Lines(scene, *lines_near(scene)))
+    if moment.snapshot.cursor:
+        context, case = _context(moment), moment.case
+        symbols = Symbols(context, Lines(context, *lines_near(context)))
         labels = np.zeros(symbols.count)
-        finished = set(chains_in(scene.typed))
+        finished = set(chains_in(context.typed))
         for chain in set(chains_in(case.typed + case.hidden)) - finished:
-            meant, is_certain = scene.resolver.meaning(chain)
+            meant, is_certain = context.resolver.meaning(chain)
             if is_certain:
                 labels[np.isin(symbols.numbers, meant.symbols)] = ORDINARY_LABEL
             else:
                 labels[(symbols.names == name_term(chain[-1])) & (labels == 0)] = np.nan
-        labels[symbols.signals["is_value"]] *= VALUE_LABEL / ORDINARY_LABEL
+        labels[symbols.features["is_value"]] *= VALUE_LABEL / ORDINARY_LABEL
         for need in [*case.needs, *case.named]:
-            file = scene.snapshot.find(Place(scene.cursor.place.folder, need.path))
+            file = context.searcher.find(FileKey(context.cursor.file_key.folder, need.path))
             for at in np.flatnonzero(symbols.files == file):
-                document = scene.snapshot.document(file)
+                document = context.searcher.document(file)
                 head, first = symbols.table[at, SymbolColumn.HEAD], need.text.split("\n")[0]
                 is_named = symbols.names[at] in map(name_term, re.findall(r"\w+", first))
                 if is_named and first in document.lines[head : head + 3]:
                     labels[at] = 1
-        yield Example(symbols.signals, labels)
+        yield Example(symbols.features, labels)
 
 
 def line_examples(moment: Moment) -> Iterator[Example]:
     """A line's label is the share of the hidden, unseen phrases that begin in it."""
     case = moment.case
-    if moment.world.cursor and (
+    if moment.snapshot.cursor and (
         wanted := phrases(case.typed + case.hidden) - phrases(case.around_cursor())
     ):
-        scene = _scene(moment)
-        expected = expected_at(scene).by_name
-        lines = Lines(scene, *lines_near(scene), call_sites(scene, expected))
+        context = _context(moment)
+        expected = expected_at(context).by_name
+        lines = Lines(context, *lines_near(context), call_sites(context, expected))
         pairs = zip(lines.texts, [*lines.texts[1:], ""], strict=False)
         labels = [len(wanted & _phrases_from(*pair)) / len(wanted) for pair in pairs]
-        yield Example(lines.signals(expected), np.array(labels))
+        yield Example(lines.features(expected), np.array(labels))
 
 
 def chunk_examples(moment: Moment) -> Iterator[Example]:
@@ -81,25 +81,29 @@ def chunk_examples(moment: Moment) -> Iterator[Example]:
     case = moment.case
     if not case.query:
         return
-    view = View(moment.world, Boundary())
-    snapshot = view.snapshot
+    scoped = ScopedSnapshot(moment.snapshot, ResolvedScope())
+    searcher = scoped.searcher
     short = " ".join(case.query.split()[:SHORT_QUESTION_WORDS])
-    for text in (case.query, short, f"{case.query}\n\n{_chatter(view, random.Random(case.base))}"):
-        chunks = Chunks(view, Question.of(text), snapshot.live_chunks, 1)
+    for text in (
+        case.query,
+        short,
+        f"{case.query}\n\n{_chatter(scoped, random.Random(case.base))}",
+    ):
+        chunks = Chunks(scoped, Question.of(text), searcher.live_chunks, 1)
         if not chunks.count:
             continue
         starts, stops = chunks.table[:, ChunkColumn.START], chunks.table[:, ChunkColumn.STOP]
-        is_test = snapshot.file_table[chunks.files, FileColumn.IS_TEST]
-        is_function = chunks.signals["is_function"] & (is_test == 0)
+        is_test = searcher.file_table[chunks.files, FileColumn.IS_TEST]
+        is_function = chunks.features["is_function"] & (is_test == 0)
         labels = np.zeros(chunks.count)
         for path, spans in moment.edited.items():
-            in_file = chunks.files == snapshot.find(Place(moment.world.folders[0].root, path))
+            in_file = chunks.files == searcher.find(FileKey(moment.snapshot.folders[0].root, path))
             for span in spans:
                 # Lines that are added between two functions are no edit to either.
                 is_edited = in_file & (starts + (not span) <= span.start) & (span.start < stops - 1)
                 labels[is_edited] = np.where(is_function, 1, OTHER_EDIT_LABEL)[is_edited]
         if labels.any():
-            yield Example(chunks.signals, labels)
+            yield Example(chunks.features, labels)
 
 
 EXAMPLES: dict[str, Callable[[Moment], Iterator[Example]]] = {
@@ -109,18 +113,18 @@ EXAMPLES: dict[str, Callable[[Moment], Iterator[Example]]] = {
 }
 
 
-def _scene(moment: Moment) -> Scene:
-    view = View(moment.world, Boundary())
-    return Scene(view, moment.world.cursor, view.snapshot.live_chunks)
+def _context(moment: Moment) -> CursorContext:
+    scoped = ScopedSnapshot(moment.snapshot, ResolvedScope())
+    return CursorContext(scoped, moment.snapshot.cursor, scoped.searcher.live_chunks)
 
 
-def _chatter(view: View, rng: random.Random) -> str:
+def _chatter(scoped: ScopedSnapshot, rng: random.Random) -> str:
     """Prose and code of the project that have nothing to do with the question."""
-    snapshot = view.snapshot
-    chunks = snapshot.in_order(snapshot.chunks, np.flatnonzero(snapshot.live_chunks))
+    searcher = scoped.searcher
+    chunks = searcher.in_order(searcher.chunks, np.flatnonzero(searcher.live_chunks))
     lines = []
-    for file, place in map(snapshot.chunks.locate, rng.choices(chunks, k=CHATTER_CHUNKS)):
-        document = snapshot.document(file)
+    for file, place in map(searcher.chunks.locate, rng.choices(chunks, k=CHATTER_CHUNKS)):
+        document = searcher.document(file)
         chunk = document.outline.chunks[place]
         lines += document.lines[chunk.start : chunk.stop]
     return "\n".join(lines)

@@ -35,7 +35,7 @@ def main() -> None:
         # The space before a word belongs to that word's token.
         prefix = case.before_cursor(ABOVE).removesuffix(" ")
         hidden = tokenizer.encode(" " * case.typed.endswith(" ") + case.hidden)
-        opening = f"{context}## {case.path}\n```{moment.world.cursor.document.language.name}\n"
+        opening = f"{context}## {case.path}\n```{moment.snapshot.cursor.document.language.name}\n"
         prompt = tokenizer.encode(opening) + tokenizer.encode(prefix)[-LONGEST_PREFIX:]
         with torch.inference_mode():
             logits = model(torch.tensor([prompt + hidden]), logits_to_keep=len(hidden) + 1).logits
@@ -62,7 +62,7 @@ def main() -> None:
 
 def _bm25(moment: Moment, budget: int) -> str:
     """In the same format as ours, with the best match nearest to the cursor."""
-    language = moment.world.cursor.document.language.name
+    language = moment.snapshot.cursor.document.language.name
     found = baselines.pack(moment.case, baselines.bm25(moment.case), budget)
     return "".join(
         f"## {path}\n```{language}\n{text}\n```\n" for path, text in reversed(found.items())

@@ -18,19 +18,21 @@ from tools.judge.cases import Case, Commit
 from tools.judge.quality import BUDGETS
 from tools.judge.repo import Repo
 
-from ctxmode.context.request import Request, parse_request
-from ctxmode.context.world import World
+from ctxmode.context.snapshot import WorkspaceSnapshot
 from ctxmode.engine.buffer import Buffer
 from ctxmode.engine.folders import Folders
-from ctxmode.engine.observe import Observation
+from ctxmode.engine.observe import SnapshotBuilder
+from ctxmode.protocol.request import Request, parse_request
+from ctxmode_index.search.searcher import FileKey, SegmentReader
 from ctxmode_index.search.segment import Segment
-from ctxmode_index.search.snapshot import Part, Place
 from ctxmode_index.store.locations import Locations
 
 CURSORS_PER_COMMIT = 3
 
 copyreg.pickle(Segment, lambda segment: (Segment, (bytes(segment.buffer),)))
-copyreg.pickle(Part, lambda part: (Part, (part.folder, part.segment, part.live)))
+copyreg.pickle(
+    SegmentReader, lambda reader: (SegmentReader, (reader.folder, reader.segment, reader.live))
+)
 
 
 @dataclass
@@ -38,7 +40,7 @@ class Moment:
     case: Case
     edited: dict[str, list[range]] = field(default_factory=dict)  # all that a query's commit did
     request: Request | None = None
-    world: World | None = None
+    snapshot: WorkspaceSnapshot | None = None
 
 
 def load(file: Path) -> list[Moment]:
@@ -113,7 +115,7 @@ def _observe(repo: Repo, moments: list[Moment], locations: Locations) -> None:
         if not case.query:
             for path in [*case.tabs, case.path]:
                 buffers.append(Buffer((repo.root / path).as_uri(), case.files[path], ""))
-                buffers[-1].place = Place(str(repo.root), path)
+                buffers[-1].file_key = FileKey(str(repo.root), path)
             params = {
                 "textDocument": {"uri": buffers[-1].uri},
                 "position": {"line": case.line, "character": len(case.typed)},
@@ -121,7 +123,7 @@ def _observe(repo: Repo, moments: list[Moment], locations: Locations) -> None:
                 "budget": {"tokens": BUDGETS["cursor"]},
             }
         moment.request = parse_request({"mode": "full", **params})
-        moment.world = Observation(folders, buffers, "utf-32").world(moment.request)
+        moment.snapshot = SnapshotBuilder(folders, buffers, "utf-32").snapshot(moment.request)
     folders.remove(repo.root.as_uri())
 
 

@@ -34,7 +34,7 @@ LEARNING_RATE = 4e-3
 
 class Data(NamedTuple):
     names: list[str]
-    signals: np.ndarray  # a row for each candidate
+    features: np.ndarray  # a row for each candidate
     labels: np.ndarray
     weights: np.ndarray
 
@@ -56,25 +56,25 @@ def examples_in(ranker: str, record: Path) -> Data:
     rng, share = np.random.default_rng(0), RECIPES[ranker].kept_negatives
     names, columns = [], []
     for moment in load(record):
-        for signals, labels in EXAMPLES[ranker](moment):
-            names = list(signals)
+        for features, labels in EXAMPLES[ranker](moment):
+            names = list(features)
             kept = (labels > 0) | ((labels == 0) & (rng.random(len(labels)) < share))
-            matrix = as_matrix(signals, names, len(labels)).T[kept]
+            matrix = as_matrix(features, names, len(labels)).T[kept]
             columns.append((matrix, labels[kept], np.where(labels[kept] > 0, 1, 1 / share)))
     return Data(
         names, *(np.concatenate(each, dtype=np.float32) for each in zip(*columns, strict=True))
     )
 
 
-def fit(parts: Sequence[Data], recipe: Recipe, without: str) -> dict[str, np.ndarray]:
-    signals, labels, weights = (np.concatenate([part[n] for part in parts]) for n in (1, 2, 3))
+def fit(parts: Sequence[Data], index_version: Recipe, without: str) -> dict[str, np.ndarray]:
+    features, labels, weights = (np.concatenate([part[n] for part in parts]) for n in (1, 2, 3))
     names = [name for name in parts[0].names if not re.search(without, name)]
-    signals = signals.compress(np.isin(parts[0].names, names), axis=1)
-    means, scales = signals.mean(axis=0, dtype=float), signals.std(axis=0, dtype=float) + 0.05
-    signals -= means
-    signals /= scales
-    data = Data(names, signals, labels, weights / weights.mean())
-    members = [_fit_member(data, recipe, seed) for seed in range(recipe.members)]
+    features = features.compress(np.isin(parts[0].names, names), axis=1)
+    means, scales = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float) + 0.05
+    features -= means
+    features /= scales
+    data = Data(names, features, labels, weights / weights.mean())
+    members = [_fit_member(data, index_version, seed) for seed in range(index_version.members)]
     print(f"{len(names)} signals, {len(labels):,} examples, {int((labels > 0).sum()):,} positive")
 
     # Side by side, the members are one wider network that gives their mean.
@@ -93,7 +93,7 @@ def fit(parts: Sequence[Data], recipe: Recipe, without: str) -> dict[str, np.nda
     return {"names": np.array(names)} | {k: v.astype(np.float32) for k, v in stored.items()}
 
 
-def _fit_member(data: Data, recipe: Recipe, seed: int) -> list[np.ndarray]:
+def _fit_member(data: Data, index_version: Recipe, seed: int) -> list[np.ndarray]:
     """The weights and biases of each layer in turn."""
     import torch
     from torch import nn
@@ -101,18 +101,18 @@ def _fit_member(data: Data, recipe: Recipe, seed: int) -> list[np.ndarray]:
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     inputs, targets, emphasis = map(torch.from_numpy, data[1:])
-    first, second = recipe.widths
+    first, second = index_version.widths
     layers = [nn.Linear(len(data.names), first), nn.Linear(first, second), nn.Linear(second, 1)]
     nn.init.constant_(layers[-1].bias, -6)
     model = nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
     groups = [
-        {"params": [layer.weight for layer in layers], "weight_decay": recipe.decay},
+        {"params": [layer.weight for layer in layers], "weight_decay": index_version.decay},
         {"params": [layer.bias for layer in layers], "weight_decay": 0},
     ]
     optimiser = torch.optim.AdamW(groups)
-    steps = recipe.epochs * -(-len(targets) // BATCH)
+    steps = index_version.epochs * -(-len(targets) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps)
-    for _ in range(recipe.epochs):
+    for _ in range(index_version.epochs):
         for batch in torch.randperm(len(targets)).split(BATCH):
             logits = model(inputs[batch])[:, 0]
             loss = nn.functional.binary_cross_entropy_with_logits(

@@ -7,7 +7,6 @@ be by a line diff that has two equal braces to choose from.
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
@@ -40,19 +39,19 @@ def compare(new: Document, old: Document | None) -> Comparison:
     old_middle = range(prefix, len(old_lines) - suffix)
     origins = [*range(prefix), *[NEW] * len(middle), *range(old_middle.stop, len(old_lines))]
 
-    old_functions = _functions(old) if old else []
-    twins = _twins(_functions(new), old_functions)
+    functions, old_functions = new.derived(_functions), old.derived(_functions) if old else []
+    twins = _twins(functions, old_functions)
     for function, twin in twins.items():
         origins[function.rows.start : function.rows.stop] = twin.rows
     # Far from the edit, a function without a twin was only parsed differently.
     edited = [
         function
-        for function in _functions(new)
+        for function in functions
         if function.rows.start < middle.stop
         and function.rows.stop >= middle.start
         and function not in twins
     ]
-    loose = [row for row in _loose_rows(middle, _functions(new)) if new.lines[row].strip()]
+    loose = [row for row in _loose_rows(middle, functions) if new.lines[row].strip()]
 
     spare: dict[str, deque[int]] = defaultdict(deque)
     matched = set(twins.values())
@@ -69,7 +68,6 @@ def compare(new: Document, old: Document | None) -> Comparison:
     return Comparison(origins, changed)
 
 
-@lru_cache(maxsize=8)
 def _functions(document: Document) -> list[Piece]:
     return [_piece(document, range(f.start, f.stop), f) for f in document.functions()]
 

@@ -8,8 +8,8 @@ from itertools import islice
 from msgspec import msgpack
 
 from ctxmode_index.changes.patches import FilePatch, Patch, read_patches
-from ctxmode_index.store.table import Table
-from ctxmode_index.workspace.git import Repository
+from ctxmode_index.git.repository import Repository
+from ctxmode_index.store.table import BlobCache
 
 RECENT_COMMITS = 20
 REPLAYED_BYTES = 32 << 20  # of patches, once the recent commits are in
@@ -22,7 +22,7 @@ Pair = tuple[str, str]  # a commit and its parent
 
 
 def patches_of(
-    repository: Repository, pairs: list[Pair], cache: Table, known: Mapping[Pair, Patch]
+    repository: Repository, pairs: list[Pair], cache: BlobCache, known: Mapping[Pair, Patch]
 ) -> list[Patch]:
     """For as far as is affordable, and as the clone has the commits' trees."""
     folder = os.fsencode(repository.folder)

@@ -7,19 +7,19 @@ import os
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from ctxmode_index.caching import cached_property
 from ctxmode_index.changes.git_diffs import RECENT_COMMITS, patches_of
 from ctxmode_index.changes.patches import ONLY_BLANKS, Patch
 from ctxmode_index.changes.recount import FilePatches, recounted
-from ctxmode_index.store.table import Table
-from ctxmode_index.workspace.listing import Checkout
+from ctxmode_index.policy.listing import Checkout
+from ctxmode_index.store.table import BlobCache
 
 BULK_FILES = 50  # a commit of more files than this is a reformat or an import, not work in hand
 REPLAYED_COMMITS = 1000
-COMPANION_COMMITS = 30
+CO_CHANGE_COMMITS = 30
 # These change a commit's parents, or bring the objects that a clone lacked, while HEAD stays.
 _GROUNDS = ["shallow", "info/grafts", "refs/replace", "packed-refs", "objects/pack"]
 
@@ -62,18 +62,18 @@ class History:
         """The commits that touched the file, the latest first."""
         return [age for age, _ in self._patches.get(path, ())]
 
-    def companions(self, path: str) -> dict[str, float]:
+    def co_changes(self, path: str) -> dict[str, float]:
         """The files that changed together with this one, each with a share of its commits."""
-        if path not in self._companions:
-            commits = [self._ordinary_paths[age] for age in self.ages(path)[:COMPANION_COMMITS]]
+        if path not in self._co_changes:
+            commits = [self._ordinary_paths[age] for age in self.ages(path)[:CO_CHANGE_COMMITS]]
             together = Counter(other for paths in commits for other in paths if other != path)
-            self._companions[path] = {
+            self._co_changes[path] = {
                 p: count / (len(commits) + 2) for p, count in together.items()
             }
-        return self._companions[path]
+        return self._co_changes[path]
 
     @cached_property
-    def _companions(self) -> dict[str, dict[str, float]]:
+    def _co_changes(self) -> dict[str, dict[str, float]]:
         return {}
 
     @cached_property
@@ -115,7 +115,7 @@ class _Line:
     removal: tuple[int, int] | None = None
 
 
-def read_history(checkout: Checkout, cache: Table, earlier: History | None = None) -> History:
+def read_history(checkout: Checkout, cache: BlobCache, earlier: History | None = None) -> History:
     """An earlier one saves work, and is itself the answer if nothing that it rests on has moved."""
     grounds = _grounds(checkout)
     if earlier and earlier.grounds == grounds:
@@ -152,7 +152,7 @@ def _grounds(checkout: Checkout) -> object:
     return checkout, stamps
 
 
-def _commits(checkout: Checkout, cache: Table, earlier: list[Commit]) -> list[Commit]:
+def _commits(checkout: Checkout, cache: BlobCache, earlier: list[Commit]) -> list[Commit]:
     options = ["--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at", "--encoding=UTF-8"]
     # A stream ends where git fails, so a damaged commit costs only what is older.
     with checkout.repository.stream(["rev-list", *options, str(checkout.head), "--"], "") as output:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from ctxmode_index.caching import cached_property
 from ctxmode_index.changes.history import History
 from ctxmode_index.changes.timeline import Timeline, TimeOf, Version
 from ctxmode_index.document import Document

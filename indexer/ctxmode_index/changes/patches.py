@@ -4,9 +4,10 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 from msgspec import Struct
+
+from ctxmode_index.caching import cached_property
 
 _COMMIT = re.compile(rb"[0-9a-f]{40,64}\n")
 _HUNK = re.compile(rb"@@ -\d+(?:,(\d{1,10}))? \+(\d{1,10})(?:,(\d{1,10}))? @@")

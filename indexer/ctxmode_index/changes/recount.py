@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from ctxmode_index.changes.patches import LONE_CR, ONLY_BLANKS, FilePatch, Hunk
 from ctxmode_index.document import common_ends, indent_of
-from ctxmode_index.store.table import Table
-from ctxmode_index.workspace.admission import LARGEST_CODE
-from ctxmode_index.workspace.decoding import decode
-from ctxmode_index.workspace.exclusions import reason_by_name
-from ctxmode_index.workspace.git import Repository
+from ctxmode_index.git.repository import Repository
+from ctxmode_index.policy.builtin import reason_by_name
+from ctxmode_index.policy.content import LARGEST_CODE
+from ctxmode_index.store.table import BlobCache
+from ctxmode_index.text.decoding import decode
 
 MOST_COMPARISONS = 500  # the latest; of older commits it is only known that they touched the file
 MOST_COMPARED_LINES = 10_000  # between the first difference and the last
@@ -30,7 +30,7 @@ _PLAIN, _OTHER_LINES, _NO_TEXT = b"plain", b"other lines", b"no text"
 
 
 def recounted(
-    repository: Repository, patches: FilePatches, recent: Collection[int], cache: Table
+    repository: Repository, patches: FilePatches, recent: Collection[int], cache: BlobCache
 ) -> FilePatches:
     """The patches of the files whose lines git miscounts, in an editor's lines."""
     paths = _miscounted(repository, patches, recent, cache)
@@ -55,7 +55,7 @@ def recounted(
 
 
 def _miscounted(
-    repository: Repository, patches: FilePatches, recent: Collection[int], cache: Table
+    repository: Repository, patches: FilePatches, recent: Collection[int], cache: BlobCache
 ) -> list[str]:
     """A lone CR can lie outside every hunk, so recently changed files are looked at too."""
     suspects = {
@@ -75,7 +75,7 @@ def _miscounted(
 
 
 def _derived(
-    repository: Repository, wanted: Iterable[_Blobs], derive: Callable[..., bytes], cache: Table
+    repository: Repository, wanted: Iterable[_Blobs], derive: Callable[..., bytes], cache: BlobCache
 ) -> dict[_Blobs, bytes]:
     """What the function makes of each group that the clone has, through the cache."""
     keys = {blobs: " ".join(["recount", *blobs]).encode() for blobs in wanted}

@@ -15,21 +15,21 @@ from ctxmode_index.indexing import indexer
 from ctxmode_index.indexing.archive_checks import checked_analysis, largest_record
 from ctxmode_index.indexing.ingest import (
     PARSE_SECONDS,
+    FileSource,
     Ingested,
-    Source,
     analyse_texts,
     content_cache,
     read_texts,
     store_segment,
 )
-from ctxmode_index.indexing.shelf import Shelf
+from ctxmode_index.indexing.segment_store import SegmentStore
 from ctxmode_index.indexing.workers import Workers
+from ctxmode_index.policy.content import LARGEST_CODE
+from ctxmode_index.policy.listing import list_files
 from ctxmode_index.search.analysis import Analysis, digest_of
-from ctxmode_index.search.segment import Entry, build_segment
+from ctxmode_index.search.segment import SegmentEntry, build_segment
 from ctxmode_index.store.archive import Archive, RefusedArchiveError, write_archive
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.admission import LARGEST_CODE
-from ctxmode_index.workspace.listing import list_files
 
 
 class Shard(NamedTuple):
@@ -64,27 +64,27 @@ def import_archives(
 ) -> Imported:
     """Store the index of the files that the archives know. The next scan finds the rest."""
     archives = [Archive.open(file) for file in files]
-    shelf, workers = Shelf(str(root), locations.workspace(root)), Workers()
-    shelf.load()
+    store, workers = SegmentStore(str(root), locations.workspace(root)), Workers()
+    store.load()
     total, is_related = Imported(), False
     work = partial(_import_batch, root, locations, archives)
     try:
         for _, batch in workers.run(work, _Share(root, shard).batches()):
             if batch:
-                shelf.add(batch.ingested)
+                store.add(batch.ingested)
                 total.imported += batch.imported
                 total.rejected += batch.rejected
                 is_related |= batch.is_related
             if is_related:
-                shelf.merge_due(workers, indexer.SEGMENTS_WHILE_BUILDING)
+                store.merge_due(workers, indexer.SEGMENTS_WHILE_BUILDING)
         if not is_related and shard == WHOLE and any(map(len, archives)):
             names = " and ".join(map(str, files))
             verb = "fits" if len(files) == 1 else "fit"
             raise RefusedArchiveError(names, f"{verb} no file here. Export from a clone of {root}")
-        shelf.merge_due(workers)
+        store.merge_due(workers)
     finally:
         workers.release()
-    shelf.save()
+    store.save()
     return total
 
 
@@ -96,7 +96,7 @@ def export_archive(
     total = Exported(skipped=share.excluded)
     work = partial(_export_batch, root, locations, seconds=PARSE_SECONDS)
 
-    def around_the_crash(sources: list[Source]) -> Iterator[_Records]:
+    def around_the_crash(sources: list[FileSource]) -> Iterator[_Records]:
         for source in sources:
             batch = workers.run_alone(work, [source])
             batch = batch or workers.run_alone(partial(work, seconds=0), [source])
@@ -129,7 +129,7 @@ class _Share:
         self._sizes = {p: self._size(p) for p in self._listing.files if shard.holds(p)}
         self.excluded = sum(map(shard.holds, self._listing.excluded))
 
-    def batches(self) -> Iterator[list[Source]]:
+    def batches(self) -> Iterator[list[FileSource]]:
         for paths in indexer.batches(self._sizes):
             yield indexer.sources_of(self._root, self._listing, paths)
 
@@ -154,7 +154,7 @@ class _Batch(Imported):
 
 
 def _export_batch(
-    root: Path, locations: Locations, sources: list[Source], seconds: float
+    root: Path, locations: Locations, sources: list[FileSource], seconds: float
 ) -> _Records:
     states, texts = read_texts(root, sources)
     entries, parsed = analyse_texts(texts, content_cache(locations), seconds)
@@ -166,7 +166,7 @@ def _export_batch(
 
 
 def _import_batch(
-    root: Path, locations: Locations, archives: list[Archive], sources: list[Source]
+    root: Path, locations: Locations, archives: list[Archive], sources: list[FileSource]
 ) -> _Batch:
     """Reading a file is most of the work that is left, so its segment is built here and now."""
     states, texts = read_texts(root, sources)
@@ -177,7 +177,7 @@ def _import_batch(
         offered = [r for a in archives if (r := a.read(digest, largest_record(text))) is not None]
         analyses = (checked_analysis(record, text, language) for record in offered)
         if analysis := next(filter(None, analyses), None):
-            entries.append(Entry(path, language, digest, text, analysis))
+            entries.append(SegmentEntry(path, language, digest, text, analysis))
         else:
             batch.rejected += bool(offered)
     # Any two repositories have an empty file in common.

@@ -7,15 +7,15 @@ from functools import partial
 from ctxmode_index.changes.log import ChangeLog
 from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document
-from ctxmode_index.search.snapshot import Part, locate
-from ctxmode_index.workspace.listing import Listing, list_files
+from ctxmode_index.policy.listing import Listing, list_files
+from ctxmode_index.search.searcher import SegmentReader, locate
 
 
 @dataclass(frozen=True, eq=False)
 class FolderIndex:
     """All that a request may know of one folder's saved files. It never changes."""
 
-    parts: tuple[Part, ...] = ()
+    readers: tuple[SegmentReader, ...] = ()
     changes: ChangeLog = field(default_factory=ChangeLog)
     listing: Listing = field(default_factory=Listing)
     skipped: Mapping[str, str] = field(default_factory=dict)  # each with its reason
@@ -30,11 +30,11 @@ class FolderIndex:
 
     @property
     def file_count(self) -> int:
-        return sum(int(part.live.sum()) for part in self.parts)
+        return sum(int(reader.live.sum()) for reader in self.readers)
 
     @property
     def chunk_count(self) -> int:
-        return sum(int(part.live_chunks.sum()) for part in self.parts)
+        return sum(int(reader.live_chunks.sum()) for reader in self.readers)
 
     def by_present_rules(self) -> "FolderIndex":
         """Less the files that have been excluded since the listing. Raises OSError."""
@@ -42,21 +42,21 @@ class FolderIndex:
         gone = (self.listing.files.keys() - now.files.keys()) | now.excluded.keys()
         return replace(
             self,
-            parts=tuple(part.without(gone) for part in self.parts),
+            readers=tuple(reader.without(gone) for reader in self.readers),
             listing=replace(self.listing, rules=now.rules),
             skipped={**self.skipped, **now.excluded},
             waiting=frozenset(self.waiting) - gone,
         )
 
     def holds(self, path: str) -> bool:
-        return locate(self.parts, path) is not None
+        return locate(self.readers, path) is not None
 
     def digest(self, path: str) -> bytes | None:
-        found = locate(self.parts, path)
+        found = locate(self.readers, path)
         return found[0].digest(found[1]) if found else None
 
     def document(self, path: str) -> Document:
-        found = locate(self.parts, path)
+        found = locate(self.readers, path)
         assert found
         return found[0].document(found[1])
 

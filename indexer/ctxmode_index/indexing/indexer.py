@@ -10,26 +10,26 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ctxmode_index.changes.draft import Draft
+from ctxmode_index.git.repository import UNTRACKED
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.ingest import (
     PARSE_SECONDS,
+    FileSource,
     FileState,
     Ingested,
-    Source,
     content_cache,
     ingest,
     ingest_to_disk,
     read_source,
     stamp_of,
 )
-from ctxmode_index.indexing.shelf import Shelf
+from ctxmode_index.indexing.segment_store import SegmentStore
 from ctxmode_index.indexing.tracker import Tracker
 from ctxmode_index.indexing.workers import Workers
+from ctxmode_index.policy.content import LARGEST_CODE
+from ctxmode_index.policy.listing import Listing, list_files
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.admission import LARGEST_CODE
-from ctxmode_index.workspace.git import UNTRACKED
-from ctxmode_index.workspace.listing import Listing, list_files
 
 # Work is counted in bytes, with a charge for each file.
 FILE_OVERHEAD = 2000
@@ -60,7 +60,7 @@ class Indexer:
         self._root = root
         self._locations = locations
         self._publish = publish
-        self._shelf = Shelf(str(root), locations.workspace(root))
+        self._store = SegmentStore(str(root), locations.workspace(root))
         self._tracker = Tracker(times, drafts, content_cache(locations))
         self._workers = Workers()
         self._parsed = 0
@@ -71,28 +71,28 @@ class Indexer:
 
     def load(self) -> None:
         """Nothing stored is published before a scan: a file may have been excluded since."""
-        self._shelf.load()
+        self._store.load()
 
     def scan(self, apart: tuple[str, ...]) -> None:
         """Catch up with all that is on disk and in git, but for the folders that are apart."""
         self.listing = list_files(self._root, apart)
-        self._shelf.remove(self._shelf.states.keys() - self.listing.files.keys())
+        self._store.remove(self._store.states.keys() - self.listing.files.keys())
         self.refresh(self.listing.files)
 
     def refresh(self, paths: Iterable[str]) -> None:
         """Catch up with files that are in the listing."""
-        stale = self._stale(dict.fromkeys([*paths, *self._shelf.drop_damaged()]))
+        stale = self._stale(dict.fromkeys([*paths, *self._store.drop_damaged()]))
         try:
             while not self._ingest_in_place(stale):
                 stale = self._stale(self._ingest_in_workers(stale))
-            self._shelf.merge_due(self._workers)
+            self._store.merge_due(self._workers)
         finally:
             self._workers.release()
         self._saves = {p: s for p, s in self._saves.items() if not self._is_in_git(p, s)}
         self._announce(waiting=())
 
     def save(self) -> None:
-        self._shelf.save()
+        self._store.save()
 
     def stop(self) -> None:
         self._workers.stop()
@@ -101,7 +101,7 @@ class Indexer:
         """The files to ingest, each with its size. They, and those that are gone, are masked."""
         stale, gone, sparse = {}, [], []
         restamped: dict[str, FileState] = {}
-        states, root = self._shelf.states, f"{self._root}/"
+        states, root = self._store.states, f"{self._root}/"
         for path in paths:
             known, size = states.get(path), UNKNOWN_SIZE
             try:
@@ -127,14 +127,14 @@ class Indexer:
         absent = {
             path: NOT_IN_THE_CLONE for path in lacking if states.get(path) != NOT_IN_THE_CLONE
         }
-        self._shelf.remove([*gone, *stale, *absent])
-        self._shelf.restamp(restamped | absent)
+        self._store.remove([*gone, *stale, *absent])
+        self._store.restamp(restamped | absent)
         self._forget_replaced_saves(stale)
         return stale
 
     def _if_unchanged(self, path: str, known: FileState) -> FileState | None:
         try:
-            state, _ = read_source(self._root, Source(path, _hash_name(self.listing, path)))
+            state, _ = read_source(self._root, FileSource(path, _hash_name(self.listing, path)))
         except FileNotFoundError:
             return None
         is_same = state.blobs == known.blobs and (state.blobs or state.skipped == known.skipped)
@@ -157,7 +157,7 @@ class Indexer:
             ingested = ingest(self._root, self._locations, self._sources(sizes), IN_PLACE_SECONDS)
         except TimeoutError:
             return False
-        self._shelf.add_to_delta(ingested)
+        self._store.add_to_delta(ingested)
         self._saves |= ingested.states
         self._parsed += ingested.parsed
         return True
@@ -170,15 +170,15 @@ class Indexer:
         self._announce(waiting)
         for sources, result in results:
             for ingested in [result] if result else self._around_the_crash(sources):
-                self._shelf.add(ingested)
+                self._store.add(ingested)
                 self._parsed += ingested.parsed
             waiting.difference_update(source.path for source in sources)
             if waiting:
-                self._shelf.merge_due(self._workers, SEGMENTS_WHILE_BUILDING)
+                self._store.merge_due(self._workers, SEGMENTS_WHILE_BUILDING)
                 if self._take_saves(waiting) or time.monotonic() >= self._next_announcement:
                     self._announce(waiting)
-        self._shelf.merge_due(self._workers)
-        self._shelf.save()
+        self._store.merge_due(self._workers)
+        self._store.save()
         return waiting
 
     def _take_saves(self, waiting: set[str]) -> bool:
@@ -188,7 +188,7 @@ class Indexer:
             waiting.update(stale)
         return bool(paths)
 
-    def _around_the_crash(self, sources: list[Source]) -> Iterator[Ingested]:
+    def _around_the_crash(self, sources: list[FileSource]) -> Iterator[Ingested]:
         """Halve the batch down to the file that crashes its grammar, which loses its symbols."""
         work = partial(ingest_to_disk, self._root, self._locations)
         if len(sources) == 1:
@@ -204,22 +204,22 @@ class Indexer:
             result = self._workers.run_alone(partial(work, seconds=PARSE_SECONDS), half)
             yield from [result] if result else self._around_the_crash(half)
 
-    def _sources(self, paths: Collection[str]) -> list[Source]:
+    def _sources(self, paths: Collection[str]) -> list[FileSource]:
         return sources_of(self._root, self.listing, paths)
 
     def _announce(self, waiting: Collection[str]) -> None:
         began = time.thread_time()
-        skipped = {path: s.skipped for path, s in self._shelf.states.items() if s.skipped}
+        skipped = {path: s.skipped for path, s in self._store.states.items() if s.skipped}
         self._publish(
             FolderIndex(
-                parts=tuple(self._shelf.parts),
-                changes=self._tracker.update(self.listing, self._shelf),
+                readers=tuple(self._store.readers),
+                changes=self._tracker.update(self.listing, self._store),
                 listing=self.listing,
                 skipped=self.listing.excluded | skipped,
                 waiting=frozenset(waiting),
                 is_listed=True,
                 parsed=self._parsed,
-                problems=(*self.listing.problems, *self._shelf.problems),
+                problems=(*self.listing.problems, *self._store.problems),
             )
         )
         # This looks at every file, so after every batch it would grow as their square.
@@ -229,7 +229,7 @@ class Indexer:
         )
 
 
-def sources_of(root: Path, listing: Listing, paths: Collection[str]) -> list[Source]:
+def sources_of(root: Path, listing: Listing, paths: Collection[str]) -> list[FileSource]:
     tracked = listing.files
     in_git = {
         path: blob
@@ -238,7 +238,7 @@ def sources_of(root: Path, listing: Listing, paths: Collection[str]) -> list[Sou
         if (blob := tracked[path].staged)
     }
     blobs = listing.read_blobs(in_git.items())
-    return [Source(p, _hash_name(listing, p), blobs.get(in_git.get(p, ""))) for p in paths]
+    return [FileSource(p, _hash_name(listing, p), blobs.get(in_git.get(p, ""))) for p in paths]
 
 
 def batches(sizes: dict[str, int]) -> Iterator[list[str]]:

@@ -14,17 +14,17 @@ from typing import NamedTuple
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from ctxmode_index.policy.content import ExcludedError, readable_bytes
+from ctxmode_index.policy.paths import read_file
 from ctxmode_index.search.analysis import Analysis, analyse, digest_of
 from ctxmode_index.search.columns import Pieces
-from ctxmode_index.search.segment import Entry, Segment, build_segment, merge_segments
-from ctxmode_index.search.snapshot import Mask
+from ctxmode_index.search.searcher import Mask
+from ctxmode_index.search.segment import Segment, SegmentEntry, build_segment, merge_segments
 from ctxmode_index.store.files import MappedFile, write_whole
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.store.table import Table
+from ctxmode_index.store.table import BlobCache
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.parse import outline_of, windows_outline
-from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
-from ctxmode_index.workspace.gate import read_file
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class FileState(Struct, array_like=True, frozen=True, gc=False):
     skipped: str | None = None
 
 
-class Source(NamedTuple):
+class FileSource(NamedTuple):
     path: str
     hash_name: str
     content: bytes | None = None  # from git's objects, for a file that is not checked out
@@ -61,15 +61,15 @@ class Ingested:
 
 
 class Analysed(NamedTuple):
-    entries: list[Entry]
+    entries: list[SegmentEntry]
     parsed: int
 
 
-def content_cache(locations: Locations) -> Table:
-    return Table(locations.cache / "content.sqlite3", most_bytes=CACHE_BYTES)
+def content_cache(locations: Locations) -> BlobCache:
+    return BlobCache(locations.cache / "content.sqlite3", most_bytes=CACHE_BYTES)
 
 
-def ingest(root: Path, locations: Locations, sources: list[Source], seconds: float) -> Ingested:
+def ingest(root: Path, locations: Locations, sources: list[FileSource], seconds: float) -> Ingested:
     """Read and analyse the files, leaving their segment in memory."""
     states, texts = read_texts(root, sources)
     result = Ingested(states)
@@ -81,7 +81,7 @@ def ingest(root: Path, locations: Locations, sources: list[Source], seconds: flo
 
 
 def ingest_to_disk(
-    root: Path, locations: Locations, sources: list[Source], seconds: float
+    root: Path, locations: Locations, sources: list[FileSource], seconds: float
 ) -> Ingested:
     result = ingest(root, locations, sources, seconds)
     if isinstance(result.segment, bytes):
@@ -93,7 +93,7 @@ def merge_to_disk(folder: Path, sources: Sequence[tuple[Stored, Mask]]) -> Store
     return store_segment(folder, merge_segments([(open_segment(s), live) for s, live in sources]))
 
 
-def read_texts(root: Path, sources: list[Source]) -> tuple[dict[str, FileState], list[Text]]:
+def read_texts(root: Path, sources: list[FileSource]) -> tuple[dict[str, FileState], list[Text]]:
     """The state of each file that is there, and the text of each that the gate lets in."""
     states, texts = {}, []
     for source in sources:
@@ -101,13 +101,13 @@ def read_texts(root: Path, sources: list[Source]) -> tuple[dict[str, FileState],
             states[source.path], content = read_source(root, source)
             try:
                 if not states[source.path].skipped:
-                    texts.append((source.path, *admit_bytes(source.path, content)))
+                    texts.append((source.path, *readable_bytes(source.path, content)))
             except ExcludedError as reason:
                 states[source.path] = replace(states[source.path], skipped=str(reason))
     return states, texts
 
 
-def read_source(root: Path, source: Source) -> tuple[FileState, bytes]:
+def read_source(root: Path, source: FileSource) -> tuple[FileState, bytes]:
     now = time.time_ns()
     if source.content is not None:
         blobs = blob_ids(source.content, source.hash_name)
@@ -137,7 +137,7 @@ def blob_ids(content: bytes, hash_name: str) -> tuple[str, ...]:
     return tuple(hashlib.new(hash_name, b"blob %d\0%b" % (len(f), f)).hexdigest() for f in forms)
 
 
-def analyse_texts(texts: Sequence[Text], cache: Table, seconds: float) -> Analysed:
+def analyse_texts(texts: Sequence[Text], cache: BlobCache, seconds: float) -> Analysed:
     """For each path, text and language, an entry; through the cache.
 
     A deadline that is shorter than PARSE_SECONDS raises TimeoutError, so that the caller can try
@@ -158,7 +158,9 @@ def analyse_texts(texts: Sequence[Text], cache: Table, seconds: float) -> Analys
                 log.warning("%s took too long to parse, and is indexed without symbols", path)
                 outline = None
             fresh[digest] = analyse(text, language, outline or windows_outline(text))
-        entries.append(Entry(path, language, digest, text, known.get(digest) or fresh[digest]))
+        entries.append(
+            SegmentEntry(path, language, digest, text, known.get(digest) or fresh[digest])
+        )
     cache.put({digest: msgpack.encode(analysis) for digest, analysis in fresh.items()})
     return Analysed(entries, parsed)
 

@@ -12,17 +12,17 @@ from posixpath import basename
 from queue import Empty, SimpleQueue
 
 from ctxmode_index.changes.draft import Draft
+from ctxmode_index.git.process import GitError
+from ctxmode_index.git.repository import Repository
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.indexer import Indexer
+from ctxmode_index.indexing.watcher import EVERYTHING, Watcher
 from ctxmode_index.indexing.workers import StoppedError
+from ctxmode_index.policy.listing import ignored_among
+from ctxmode_index.policy.paths import IGNORE_FILE
+from ctxmode_index.policy.walk import GITIGNORE
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.gate import IGNORE_FILE
-from ctxmode_index.workspace.git import Repository
-from ctxmode_index.workspace.git_process import GitError
-from ctxmode_index.workspace.listing import ignored_among
-from ctxmode_index.workspace.walk import GITIGNORE
-from ctxmode_index.workspace.watcher import EVERYTHING, Watcher
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class LiveIndex:
     @property
     def current(self) -> FolderIndex:
         index, (outdated, narrowed) = self._published, self._narrowed
-        if all(part.segment.is_intact() for part in index.parts):
+        if all(reader.segment.is_intact() for reader in index.readers):
             return narrowed if index is outdated else index
         self.hint(EVERYTHING)
         return FolderIndex()

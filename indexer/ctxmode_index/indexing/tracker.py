@@ -8,18 +8,18 @@ from ctxmode_index.changes.draft import Draft
 from ctxmode_index.changes.history import History, read_history
 from ctxmode_index.changes.log import ChangeLog, Uncommitted
 from ctxmode_index.document import Document
+from ctxmode_index.git.repository import Tracked
 from ctxmode_index.indexing.ingest import FileState
-from ctxmode_index.indexing.shelf import Shelf
+from ctxmode_index.indexing.segment_store import SegmentStore
 from ctxmode_index.indexing.versions import read_versions
+from ctxmode_index.policy.listing import Blob, Listing
 from ctxmode_index.store.change_times import ChangeTimes
-from ctxmode_index.store.locations import recipe
-from ctxmode_index.store.table import Table
-from ctxmode_index.workspace.git import Tracked
-from ctxmode_index.workspace.listing import Blob, Listing
+from ctxmode_index.store.locations import index_version
+from ctxmode_index.store.table import BlobCache
 
 
 class Tracker:
-    def __init__(self, times: ChangeTimes, drafts: Mapping[str, Draft], cache: Table) -> None:
+    def __init__(self, times: ChangeTimes, drafts: Mapping[str, Draft], cache: BlobCache) -> None:
         self._times = times
         self._drafts = drafts
         self._cache = cache
@@ -27,10 +27,10 @@ class Tracker:
         self._old_documents: dict[Blob, Document | None] = {}
         self._log = ChangeLog()
 
-    def update(self, listing: Listing, shelf: Shelf) -> ChangeLog:
+    def update(self, listing: Listing, store: SegmentStore) -> ChangeLog:
         versions = {
             path: (state, tracked)
-            for path, state in shelf.states.items()
+            for path, state in store.states.items()
             if (tracked := listing.files[path]).staged not in state.blobs
             or tracked.staged != tracked.committed
             if not state.skipped
@@ -42,12 +42,14 @@ class Tracker:
         self._times.load(moved)
         self._read_old_documents(listing, versions)
         uncommitted = {p: file for p, file in self._log.uncommitted.items() if p in versions}
-        uncommitted |= {path: self._observe(path, *versions[path], shelf) for path in moved}
+        uncommitted |= {path: self._observe(path, *versions[path], store) for path in moved}
         self._versions = versions
         self._log = ChangeLog(uncommitted, histories, self._log.timelines)
         return self._log
 
-    def _observe(self, path: str, state: FileState, tracked: Tracked, shelf: Shelf) -> Uncommitted:
+    def _observe(
+        self, path: str, state: FileState, tracked: Tracked, store: SegmentStore
+    ) -> Uncommitted:
         file = Uncommitted(
             self._old_documents.get((path, tracked.committed or "")),
             self._old_documents.get((path, tracked.staged or "")),
@@ -57,11 +59,11 @@ class Tracker:
         # Times that were taken from these very versions spare a restart from reading the file.
         # Another release may cut them into other pieces.
         versions = tracked.staged, tracked.committed, bool(file.staged), bool(file.committed)
-        version = f"{recipe()} {state.digest.hex()} {versions}"
+        version = f"{index_version()} {state.digest.hex()} {versions}"
         if known.saved_version == version:
             return replace(file, times=known.saved)
 
-        document, draft = shelf.document(path), self._drafts.get(path)
+        document, draft = store.document(path), self._drafts.get(path)
         times: dict[int, int] = {}
 
         def first_seen(piece: Piece) -> int:

@@ -9,20 +9,22 @@ from msgspec import msgpack
 from ctxmode_index.document import Document, split_lines
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.ingest import PARSE_SECONDS, analyse_texts
-from ctxmode_index.store.table import Table
+from ctxmode_index.policy.content import ExcludedError, readable_bytes
+from ctxmode_index.policy.listing import Blob, Listing, ignored_among
+from ctxmode_index.policy.paths import PathGate
+from ctxmode_index.store.table import BlobCache
 from ctxmode_index.syntax.outline import Outline
-from ctxmode_index.workspace.admission import ExcludedError, admit_bytes
-from ctxmode_index.workspace.gate import PathGate
-from ctxmode_index.workspace.listing import Blob, Listing, ignored_among
 
 
-def read_versions(listing: Listing, wanted: Collection[Blob], cache: Table) -> dict[Blob, Document]:
+def read_versions(
+    listing: Listing, wanted: Collection[Blob], cache: BlobCache
+) -> dict[Blob, Document]:
     """Those that the clone has and that the gate lets in."""
     contents = listing.read_blobs(wanted)
     texts = {}
     for path, blob in wanted:
         with suppress(KeyError, ExcludedError):
-            texts[path, blob] = (path, *admit_bytes(path, contents[blob]))
+            texts[path, blob] = (path, *readable_bytes(path, contents[blob]))
     entries, _ = analyse_texts(list(texts.values()), cache, PARSE_SECONDS)
     return {
         key: Document(

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from ctxmode_index.document import common_ends, split_lines
 from ctxmode_index.search.embedder import embed
 from ctxmode_index.search.tables import chunk_table, chunk_texts, symbol_table
+from ctxmode_index.search.terms import TermCounts, count_terms
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import Outline
-from ctxmode_index.syntax.terms import TermCounts, count_terms
 
 DIGEST_BYTES = 16
 

@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from ctxmode_index.document import Document
-from ctxmode_index.search.segment import Entry, Segment, build_segment
+from ctxmode_index.search.segment import Segment, SegmentEntry, build_segment
 
 
 class DeferredSegment(Segment):
-    def __init__(self, document: Document, digest: bytes, entry: Callable[[], Entry]) -> None:
+    def __init__(
+        self, document: Document, digest: bytes, entry: Callable[[], SegmentEntry]
+    ) -> None:
         self._document = document
         self._digest = digest
-        self._entry: Callable[[], Entry] | None = entry
+        self._entry: Callable[[], SegmentEntry] | None = entry
         self.paths = [document.path]
         self.chunk_counts = np.array([len(document.outline.chunks)], np.int64)
         self.symbol_counts = np.array([len(document.outline.symbols)], np.int64)

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxmode_index.syntax.terms import TermCounts
+from ctxmode_index.search.terms import TermCounts
 
 DIMENSIONS = 192
 SCALE = 400  # a unit vector's components rarely pass 127 / SCALE, where they are clipped
@@ -32,7 +32,7 @@ def embed(counts: TermCounts, texts: int) -> NDArray[np.int8]:
     return _shipped_table().embed(counts, texts)
 
 
-class Table:
+class EmbeddingTable:
     """Sorted terms and their vectors. A vector's length is the weight of its term."""
 
     def __init__(self, terms: NDArray[np.uint32], vectors: NDArray[np.int8]) -> None:
@@ -83,8 +83,8 @@ class Table:
 
 
 @cache
-def _shipped_table() -> Table:
-    return Table.load()
+def _shipped_table() -> EmbeddingTable:
+    return EmbeddingTable.load()
 
 
 def _quantise(sums: NDArray[np.float64]) -> NDArray[np.int8]:

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxmode_index.search.tally import first_of_equals
-from ctxmode_index.syntax.terms import TermCounts
+from ctxmode_index.caching import cached_property
+from ctxmode_index.search.sparse import first_of_equals
+from ctxmode_index.search.terms import TermCounts
 
 SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.75  # BM25's b
@@ -90,7 +90,7 @@ class Bm25:
 
     matches: Matches
     gains: NDArray[np.float64]
-    rarity: NDArray[np.float64]  # for each term that was asked for
+    idf: NDArray[np.float64]  # for each term that was asked for
     row_count: int
 
     def only(self, terms: NDArray[np.bool_]) -> "Bm25":
@@ -139,10 +139,10 @@ class WordIndex:
     def bm25(self, terms: NDArray[np.uint32]) -> Bm25:
         found = self.matches(terms)
         holders = np.bincount(found.terms, minlength=len(terms)).clip(1)
-        rarity = np.log1p((np.count_nonzero(self._live) - holders + 0.5).clip(0) / (holders + 0.5))
+        idf = np.log1p((np.count_nonzero(self._live) - holders + 0.5).clip(0) / (holders + 0.5))
         gains = found.counts / (found.counts + self._damping[found.rows])
-        gains *= (rarity * (SATURATION + 1))[found.terms]
-        return Bm25(found, gains, rarity, len(self._live))
+        gains *= (idf * (SATURATION + 1))[found.terms]
+        return Bm25(found, gains, idf, len(self._live))
 
     @cached_property
     def _damping(self) -> NDArray[np.float64]:

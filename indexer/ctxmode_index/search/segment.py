@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import lz4.block
@@ -10,22 +9,23 @@ import numpy as np
 from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
+from ctxmode_index.caching import cached_property
 from ctxmode_index.document import Document, split_lines
 from ctxmode_index.search import vectors
 from ctxmode_index.search.analysis import Analysis
 from ctxmode_index.search.columns import Pieces, pack_columns, unpack_columns
 from ctxmode_index.search.embedder import DIMENSIONS
 from ctxmode_index.search.postings import Postings, concatenated_ranges
+from ctxmode_index.search.sparse import first_of_equals
 from ctxmode_index.search.tables import ChunkColumn, FileColumn, SymbolColumn, Table, file_table
-from ctxmode_index.search.tally import first_of_equals
+from ctxmode_index.search.terms import TermCounts, count_terms
 from ctxmode_index.syntax.languages import Language, language_named
 from ctxmode_index.syntax.outline import Outline
-from ctxmode_index.syntax.terms import TermCounts, count_terms
 
 REMEMBERED_DOCUMENTS = 160
 
 
-class Entry(NamedTuple):
+class SegmentEntry(NamedTuple):
     """A file on its way into a segment."""
 
     path: str
@@ -121,7 +121,7 @@ class Segment:
         return self._contents[self._stops[number - 1] if number else 0 : self._stops[number]]
 
 
-def build_segment(entries: Sequence[Entry]) -> bytes:
+def build_segment(entries: Sequence[SegmentEntry]) -> bytes:
     files, contents = [], []
     for path, language, digest, text, analysis in entries:
         encoded = lz4.block.compress(text.encode())

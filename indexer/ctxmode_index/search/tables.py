@@ -15,9 +15,9 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from ctxmode_index.search.terms import TermCounts, name_term, part_term, part_terms
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import FUNCTION_KINDS, NONE, TYPE_KINDS, Kind, Outline
-from ctxmode_index.syntax.terms import TermCounts, name_term, part_term, part_terms
 
 Table = NDArray[np.uint32]
 

@@ -17,7 +17,7 @@ from typing import Annotated, BinaryIO, Self
 from msgspec import DecodeError, Meta, msgpack
 
 from ctxmode_index.store.files import BLOCK_BYTES
-from ctxmode_index.store.locations import recipe
+from ctxmode_index.store.locations import index_version
 
 LARGEST_ARCHIVE = 4 << 30  # bytes
 LARGEST_TABLE = 32 << 20  # about a million records
@@ -81,7 +81,7 @@ def write_archive(file: Path, records: Iterable[tuple[bytes, bytes]]) -> None:
 
 
 def _pieces(records: Iterable[tuple[bytes, bytes]]) -> Iterator[bytes]:
-    yield (heading := f"ctxmode index archive {recipe()}\n".encode())
+    yield (heading := f"ctxmode index archive {index_version()}\n".encode())
     places: _Table = {}
     offset = len(heading)
     for key, record in records:
@@ -104,10 +104,10 @@ def _check_and_find_table(file: Path, stream: BinaryIO) -> tuple[int, int, bytes
         raise RefusedArchiveError(file, "is no ctxmode archive. Give one that --export wrote")
     if size > LARGEST_ARCHIVE:
         raise RefusedArchiveError(file, f"is over {LARGEST_ARCHIVE >> 30} GiB. Export it in shards")
-    if (version := heading[1].decode()) != recipe():
+    if (version := heading[1].decode()) != index_version():
         raise RefusedArchiveError(
             file,
-            f"is of index version {version}, and this ctxmode reads {recipe()}. "
+            f"is of index version {version}, and this ctxmode reads {index_version()}. "
             "Export and import with the same release",
         )
     stream.seek(0)

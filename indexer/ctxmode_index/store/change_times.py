@@ -12,7 +12,7 @@ from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.store.table import Table
+from ctxmode_index.store.table import BlobCache
 
 MOST_BYTES = 256 << 20
 
@@ -29,7 +29,7 @@ class ChangeTimes:
     """Writes reach the disk at `flush`. Safe to use from several threads."""
 
     def __init__(self, locations: Locations, root: Path) -> None:
-        self._table = Table(locations.data / "change-times-1.sqlite3", most_bytes=MOST_BYTES)
+        self._table = BlobCache(locations.data / "change-times-1.sqlite3", most_bytes=MOST_BYTES)
         self._root = root
         self._lock = threading.Lock()
         self._files: dict[str, FileTimes] = {}

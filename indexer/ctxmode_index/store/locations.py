@@ -27,7 +27,7 @@ class Locations:
         else:
             folders = platformdirs.PlatformDirs("ctxmode", appauthor=False)
             cache, data = folders.user_cache_path, folders.user_data_path
-        return cls(cache / f"index-{recipe()}", data)
+        return cls(cache / f"index-{index_version()}", data)
 
     def workspace(self, root: Path) -> Path:
         """The folder for one workspace folder's segments and manifest."""
@@ -57,7 +57,7 @@ class Locations:
 
 
 @cache
-def recipe() -> str:
+def index_version() -> str:
     """A digest of this package's code and data, so that no version number can be forgotten."""
     package = Path(__file__).parent.parent
     digest = sha256()

@@ -24,7 +24,7 @@ _SET_UP = """
 """
 
 
-class Table:
+class BlobCache:
     """Any failure reads as a miss and writes nothing, and a damaged file is started afresh."""
 
     def __init__(self, file: Path, *, most_bytes: int) -> None:

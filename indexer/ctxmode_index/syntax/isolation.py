@@ -15,7 +15,7 @@ from msgspec import msgpack
 
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import Structure
-from ctxmode_index.syntax.parser_process import READY, TIMED_OUT, Job, receive, send
+from ctxmode_index.syntax.parser_process import READY, TIMED_OUT, ParseJob, receive, send
 
 ATTEMPTS = 2  # a process that was ended from outside says nothing about the text
 
@@ -28,7 +28,7 @@ class GrammarCrashError(Exception):
 
 def isolated_structure(source: bytes, language: Language, seconds: float) -> Structure:
     """Raises TimeoutError after so much processor time, GrammarCrashError, or OSError."""
-    job = msgpack.encode(Job(source, language.name, seconds))
+    job = msgpack.encode(ParseJob(source, language.name, seconds))
     for attempt in range(ATTEMPTS):
         process = _Process() if attempt else _idle_or_new()
         if answer := process.ask(job):

@@ -18,7 +18,7 @@ _SIZE_BYTES = 4
 _GC_ALLOCATIONS = 200_000  # between collections; parsing makes many objects and few cycles
 
 
-class Job(NamedTuple):
+class ParseJob(NamedTuple):
     source: bytes
     language: str
     seconds: float
@@ -81,7 +81,7 @@ def _serve() -> None:
     answers.write(READY)
     answers.flush()
     while message := receive(jobs):
-        source, name, seconds = msgpack.decode(message, type=Job)
+        source, name, seconds = msgpack.decode(message, type=ParseJob)
         language = language_named(name)
         if language.has_scripts:
             _end_after(seconds)

@@ -14,7 +14,7 @@ from ctxmode_index.syntax.damage import Damage, damage_in, is_cured, weight_of
 from ctxmode_index.syntax.grammar import Grammar
 from ctxmode_index.syntax.languages import Notation
 from ctxmode_index.syntax.sketch import pairs_add_up
-from ctxmode_index.syntax.suspects import Edit, Suspects
+from ctxmode_index.syntax.suspects import Suspects, TextEdit
 
 MAX_TRIALS = 16
 # Trials stop once they have cost this many times the first parse, plus a little for small texts.
@@ -59,7 +59,7 @@ class _Trials:
         """The first repair that cures some damage and does none, or else the most helpful."""
         # With two breaks, mending one may leave the error as large as it was.
         best, best_weight = None, weight_of(reading.damage) + 1
-        tried: list[Edit] = []
+        tried: list[TextEdit] = []
         suspects = Suspects(reading.source, reading.lines, self._notation)
         for row, repairs, refinements, is_guess in suspects.behind(reading.damage):
             for repair in repairs:
@@ -76,14 +76,14 @@ class _Trials:
                     best, best_weight = trial, weight_of(trial.damage)
         return best
 
-    def _refined(self, reading: Reading, refinements: list[Edit]) -> Reading:
+    def _refined(self, reading: Reading, refinements: list[TextEdit]) -> Reading:
         for refinement in refinements:
             trial = self._edited(reading, refinement)
             if weight_of(trial.damage) <= weight_of(reading.damage):
                 return trial
         return reading
 
-    def _edited(self, reading: Reading, edit: Edit) -> Reading:
+    def _edited(self, reading: Reading, edit: TextEdit) -> Reading:
         self._count += 1
         old, lines = reading.lines, reading.lines.copy()
         for row, line in edit.items():

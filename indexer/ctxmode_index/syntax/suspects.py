@@ -9,7 +9,7 @@ from ctxmode_index.syntax.damage import Damage
 from ctxmode_index.syntax.languages import Notation
 from ctxmode_index.syntax.sketch import CLOSERS, WORD_CLOSER, Sketch
 
-Edit = dict[int, bytes]  # the new text of some rows
+TextEdit = dict[int, bytes]  # the new text of some rows
 
 MAX_SUSPECTS_OF_A_KIND = 3
 MAX_BLANKED_ROWS = 60
@@ -24,8 +24,8 @@ _FINISHED = (b";", b",", b":", b"{", b"}", b"(", b"[")
 
 class Suspect(NamedTuple):
     row: int
-    repairs: list[Edit]  # the gentlest first
-    refinements: list[Edit]  # to try once it is repaired, as they save more of the row
+    repairs: list[TextEdit]  # the gentlest first
+    refinements: list[TextEdit]  # to try once it is repaired, as they save more of the row
     is_guess: bool = False  # nothing but a nearby error speaks against it
 
 
@@ -133,10 +133,10 @@ class Suspects:
             repairs.append(dict.fromkeys(range(row, stop), b""))
         return Suspect(row, repairs, [], is_guess)
 
-    def _rewrites(self, row: int, lines: list[bytes]) -> list[Edit]:
+    def _rewrites(self, row: int, lines: list[bytes]) -> list[TextEdit]:
         return [{row: line} for line in lines if line != self._without_comment(row)]
 
-    def _fillers(self, row: int) -> list[Edit]:
+    def _fillers(self, row: int) -> list[TextEdit]:
         """Where only indentation ends a block, it takes a statement to keep the row inside."""
         margin = self._lines[row][: self._sketch.indentation(row)]
         return [{row: margin + b"0"}] if self._notation.indentation_matters else []

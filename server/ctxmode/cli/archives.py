@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 from ctxmode.printing import printable
+from ctxmode_index.git.process import GitError
 from ctxmode_index.indexing.archives import WHOLE, Shard, export_archive, import_archives
 from ctxmode_index.store.archive import RefusedArchiveError
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.git_process import GitError
 
 
 class RefusedArchive(click.ClickException):

@@ -16,12 +16,12 @@ from ctxmode.cli.session import (
     print_text,
     refusing,
 )
-from ctxmode.context.answer import Answer
-from ctxmode.context.request import parse_request
 from ctxmode.engine.folders import text_on_disk
 from ctxmode.engine.roots import workspace_around
 from ctxmode.printing import printable
-from ctxmode_index.workspace.decoding import decode
+from ctxmode.protocol.answer import Answer
+from ctxmode.protocol.request import parse_request
+from ctxmode_index.text.decoding import decode
 
 _AT = re.compile(r"(?P<file>.+?)(?::(?P<line>\d+)(?::(?P<column>\d+))?)?:?", re.DOTALL)
 _SELECT = re.compile(r"(?P<first>\d+)(?:-(?P<last>\d+))?")

@@ -10,7 +10,7 @@ import click
 
 from ctxmode.cli.session import print_json
 from ctxmode.printing import printable
-from ctxmode_index.store.locations import Locations, recipe
+from ctxmode_index.store.locations import Locations, index_version
 
 SECONDS_IN_A_DAY = 24 * 3600
 
@@ -23,7 +23,7 @@ def print_info(*, as_json: bool) -> None:
         print_json(
             {
                 "folder": str(locations.cache.parent),
-                "version": recipe(),
+                "version": index_version(),
                 "bytes": own + of_others,
                 "content": {"bytes": own - of_workspaces},
                 "workspaces": {"count": len(workspaces), "bytes": of_workspaces},
@@ -33,7 +33,7 @@ def print_info(*, as_json: bool) -> None:
         return
     click.echo(
         f"folder          {printable(str(locations.cache.parent))}\n"
-        f"version         {recipe()}\n"
+        f"version         {index_version()}\n"
         f"size            {_megabytes(own + of_others)}\n"
         f"content         {_megabytes(own - of_workspaces)}\n"
         f"workspaces      {_megabytes(of_workspaces)} in {len(workspaces):,}\n"

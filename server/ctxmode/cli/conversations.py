@@ -16,12 +16,12 @@ from ctxmode.cli.session import (
     refusing,
 )
 from ctxmode.cli.tables import print_table
+from ctxmode.conversation.redaction import echo
+from ctxmode.conversation.results import Export
+from ctxmode.conversation.store import Address
 from ctxmode.engine.conversations import Conversations
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.roots import workspace_around
-from ctxmode.memory.admission import echo
-from ctxmode.memory.results import Export
-from ctxmode.memory.store import Address
 from ctxmode.printing import printable
 
 

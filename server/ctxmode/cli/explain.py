@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Sequence
 
-from ctxmode.context.answer import Weighing
 from ctxmode.printing import printable
+from ctxmode.protocol.answer import Weighing
 
 WIDTH = 100
 

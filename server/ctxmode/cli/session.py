@@ -13,7 +13,7 @@ import msgspec
 
 from ctxmode.engine.engine import Engine
 from ctxmode.printing import printable
-from ctxmode.validation import OperationError, UsageError
+from ctxmode_index.errors import OperationError, UsageError
 
 if TYPE_CHECKING:
     from tqdm import tqdm

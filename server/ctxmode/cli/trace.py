@@ -10,7 +10,7 @@ import click
 from ctxmode.cli.session import print_json, refusing
 from ctxmode.cli.tables import print_table
 from ctxmode.engine.roots import workspace_around
-from ctxmode.engine.trace import Entry, Trace, TracedItem
+from ctxmode.engine.trace import Trace, TracedItem, TraceEntry
 from ctxmode.printing import printable
 from ctxmode_index.store.locations import Locations
 
@@ -36,7 +36,7 @@ def print_trace(directory: Path, session_id: str | None, last: int, *, as_json: 
         click.echo()
 
 
-def _print_request(entry: Entry, session: str) -> None:
+def _print_request(entry: TraceEntry, session: str) -> None:
     spent = f"{entry.tokens:,} of {entry.budget:,} tokens  {entry.milliseconds} ms"
     heading = f"{entry.time}  {entry.mode}{session}  version {entry.context_version}  {spent}"
     click.echo(printable(heading + "  cached" * entry.cached))

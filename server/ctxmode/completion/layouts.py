@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ctxmode.context.request import Format
+from ctxmode.protocol.request import Format
 
 # These are the tokenizers' added tokens. `<|...|>` also covers most other models'.
 _QWEN_TOKENS = r"\|\w+\||/?(?:tool_call|tool_response|think)"

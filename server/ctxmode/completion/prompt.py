@@ -8,23 +8,23 @@ from msgspec.structs import replace
 
 from ctxmode.completion.layouts import LAYOUTS, Passage, Prompt
 from ctxmode.completion.window import Window, bounds_around, window_at
-from ctxmode.context.answer import Answer, Item, Recollection, iso_time
 from ctxmode.context.render import excerpt
-from ctxmode.context.request import Budget, Position, Range, Request
-from ctxmode.context.scope import Boundary
+from ctxmode.context.scope import ResolvedScope
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.snapshot import Cursor, WorkspaceSnapshot
 from ctxmode.context.tokens import tokenizer_named
-from ctxmode.context.view import View
-from ctxmode.context.world import Cursor, World
 from ctxmode.printing import printable
-from ctxmode.validation import UsageError
+from ctxmode.protocol.answer import Answer, Item, MemoryItem, iso_time
+from ctxmode.protocol.request import Budget, Position, Range, Request
 from ctxmode_index.changes.draft import Point
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.errors import UsageError
+from ctxmode_index.search.searcher import FileKey
 
 WINDOW_SHARE = 0.5  # of the budget, at most
 PREAMBLE_SHARE = 0.1
 NOTES_FILE = "NOTES.md"  # these models know only files, so facts and messages pass for one
 
-Assemble = Callable[[Request, World], Answer]
+Assemble = Callable[[Request, WorkspaceSnapshot], Answer]
 Locate = Callable[[Position], Point]  # in the cursor's document
 
 
@@ -40,27 +40,29 @@ class _CursorInWindow(Cursor):
 
 
 class Prompter:
-    def __init__(self, request: Request, boundary: Boundary, world: World, locate: Locate) -> None:
+    def __init__(
+        self, request: Request, scope: ResolvedScope, snapshot: WorkspaceSnapshot, locate: Locate
+    ) -> None:
         self._request = request
-        self._world = world
+        self._snapshot = snapshot
         self._locate = locate
         self._layout = LAYOUTS[request.format]
         self._tokenizer = tokenizer_named(request.tokenizer)
-        self._view = None if request.mode == "reset" else View(world, boundary)
+        self._scoped = None if request.mode == "reset" else ScopedSnapshot(snapshot, scope)
         # One outside the scope still steers, but neither its text nor its name is shown.
-        is_readable = not self._view or self._view.cursor_file is not None
-        self._cursor = world.cursor if is_readable else None
+        is_readable = not self._scoped or self._scoped.cursor_file is not None
+        self._cursor = snapshot.cursor if is_readable else None
         self._empty = Prompt(
-            self._name(world.folders[0].name if len(world.folders) == 1 else "workspace"),
+            self._name(snapshot.folders[0].name if len(snapshot.folders) == 1 else "workspace"),
             [],
-            self._name(world.label_of(self._cursor.place)) if self._cursor else "",
+            self._name(snapshot.label_of(self._cursor.file_key)) if self._cursor else "",
             "",
             "",
         )
         self._frame = self._count(self._empty)
 
     def answer(self, assemble: Assemble) -> Answer:
-        request, world, limit = self._request, self._world, self._request.budget.limit
+        request, snapshot, limit = self._request, self._snapshot, self._request.budget.limit
         if self._frame > limit:
             raise UsageError(
                 f"`budget` is {limit:,} tokens, and an empty `{request.format}` prompt needs "
@@ -70,9 +72,9 @@ class Prompter:
         if (cursor := self._cursor) and "cursor" not in request.omit:
             window, bare = self._window(cursor)
             sides, preamble = self._sides(cursor, window), self._preamble(cursor, window)
-            world = evolve(world, cursor=_in_window(cursor, window.rows))
+            snapshot = evolve(snapshot, cursor=_in_window(cursor, window.rows))
 
-        def with_passages(items: Sequence[Item | Recollection]) -> Prompt:
+        def with_passages(items: Sequence[Item | MemoryItem]) -> Prompt:
             return bare._replace(passages=[Passage(self._filename(i), i.text) for i in items])
 
         if self._count(with_passages(self._preamble_items(preamble, []))) > limit:
@@ -81,7 +83,7 @@ class Prompter:
         room = int((limit - spent) * self._layout.density)
         for_code = replace(request, format="markdown", omit=request.omit | {"cursor"})
         while True:
-            code = assemble(replace(for_code, budget=Budget(max(1, room))), world)
+            code = assemble(replace(for_code, budget=Budget(max(1, room))), snapshot)
             items = [*map(self._escaped, code.items), *self._preamble_items(preamble, code.items)]
             text = self._layout.render(with_passages(items))
             if (tokens := self._tokenizer.count(text)) <= limit:
@@ -93,7 +95,7 @@ class Prompter:
         request, lines, limit = self._request, cursor.document.lines, self._request.budget.limit
         caret = self._locate(self._position())
         bounds, room = bounds_around(lines, caret[0], limit), limit - self._frame
-        if self._view:
+        if self._scoped:
             room = int(room * WINDOW_SHARE)
         elif selection := request.selection:
             bounds = self._locate(selection.start), self._locate(selection.end)
@@ -118,7 +120,7 @@ class Prompter:
         if not selection:
             assert position
             return position
-        if self._view:
+        if self._scoped:
             return position or selection.start
         return min(max(selection.start, position or selection.end), selection.end)
 
@@ -133,7 +135,7 @@ class Prompter:
 
     def _preamble(self, cursor: Cursor, window: Window) -> list[int]:
         """The rows above the window that tell which names are in reach, as far as they fit."""
-        if not self._view:
+        if not self._scoped:
             return []
         document, room = cursor.document, PREAMBLE_SHARE * self._request.budget.limit
         enclosing = document.lineage(document.symbol_at(window.row))
@@ -147,10 +149,10 @@ class Prompter:
                 rows.update(span)
         return sorted(rows)
 
-    def _preamble_items(self, rows: list[int], others: Sequence[Item | Recollection]) -> list[Item]:
+    def _preamble_items(self, rows: list[int], others: Sequence[Item | MemoryItem]) -> list[Item]:
         if not (cursor := self._cursor):
             return []
-        uri = self._world.uri_of(cursor.place)
+        uri = self._snapshot.uri_of(cursor.file_key)
         lines = cursor.document.lines
         for other in others:
             if isinstance(other, Item) and other.uri == uri:
@@ -165,14 +167,14 @@ class Prompter:
     def _item(
         self, cursor: Cursor, rows: Sequence[int], text: str, span: Range, reason: str
     ) -> Item:
-        view, text = self._view, self._layout.escape(text)
-        file = view.cursor_file if view else None
-        change = view.timeline(file).change_in(rows) if view and file is not None else None
-        symbol = cursor.document.symbol_at(cursor.row) if view and cursor.row in rows else None
+        scoped, text = self._scoped, self._layout.escape(text)
+        file = scoped.cursor_file if scoped else None
+        change = scoped.timeline(file).change_in(rows) if scoped and file is not None else None
+        symbol = cursor.document.symbol_at(cursor.row) if scoped and cursor.row in rows else None
         return Item(
             source="cursor",
-            path=cursor.place.path,
-            uri=self._world.uri_of(cursor.place),
+            path=cursor.file_key.path,
+            uri=self._snapshot.uri_of(cursor.file_key),
             range=span,
             symbol=symbol.qualified_name if symbol else None,
             text=text,
@@ -183,16 +185,18 @@ class Prompter:
             reason=reason,
         )
 
-    def _escaped(self, item: Item | Recollection) -> Item | Recollection:
+    def _escaped(self, item: Item | MemoryItem) -> Item | MemoryItem:
         text = self._layout.escape(item.text)
         return replace(item, text=text, tokens=self._tokenizer.count_item(text))
 
-    def _filename(self, item: Item | Recollection) -> str:
-        if isinstance(item, Recollection):
+    def _filename(self, item: Item | MemoryItem) -> str:
+        if isinstance(item, MemoryItem):
             return NOTES_FILE
-        places = (Place(folder.root, item.path) for folder in self._world.folders)
-        place = next((each for each in places if self._world.uri_of(each) == item.uri), None)
-        return self._name(self._world.label_of(place) if place else item.path)
+        file_keys = (FileKey(folder.root, item.path) for folder in self._snapshot.folders)
+        file_key = next(
+            (each for each in file_keys if self._snapshot.uri_of(each) == item.uri), None
+        )
+        return self._name(self._snapshot.label_of(file_key) if file_key else item.path)
 
     def _name(self, text: str) -> str:
         return self._layout.escape(printable(text))

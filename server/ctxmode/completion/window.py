@@ -5,7 +5,7 @@ from itertools import chain, takewhile
 from operator import eq
 from typing import NamedTuple
 
-from ctxmode.context.world import SHOWN_ABOVE
+from ctxmode.context.snapshot import SHOWN_ABOVE
 from ctxmode_index.changes.draft import Point
 
 TOKENS_PER_LINE_ABOVE = 100  # of the budget, so that a larger one shows more of the file

@@ -1,31 +1,33 @@
 """One request, start to finish: decide what may be read, gather, pack, order and render."""
 
-from ctxmode.context.answer import Answer, IndexState
 from ctxmode.context.compose import Composer
 from ctxmode.context.gather import Gathered, gather
-from ctxmode.context.request import Request
-from ctxmode.context.scope import Boundary
+from ctxmode.context.scope import ResolvedScope
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.snapshot import WorkspaceSnapshot
 from ctxmode.context.sources.cursor import selection_alone
-from ctxmode.context.view import View
-from ctxmode.context.world import World
+from ctxmode.protocol.answer import Answer, IndexState
+from ctxmode.protocol.request import Request
 
 
-def assemble(request: Request, boundary: Boundary, world: World, version: int) -> Answer:
+def assemble(
+    request: Request, scope: ResolvedScope, snapshot: WorkspaceSnapshot, version: int
+) -> Answer:
     if request.mode == "reset":
-        cursor = world.cursor if "cursor" not in request.omit else None
-        view, gathered = None, Gathered([], {})
+        cursor = snapshot.cursor if "cursor" not in request.omit else None
+        scoped, gathered = None, Gathered([], {})
         if cursor and cursor.selected_text.strip():
             gathered.candidates.append(selection_alone(cursor))
     else:
-        view = View(world, boundary)
-        gathered = gather(request, boundary, world, view)
-    composed = Composer(request, world, view).compose(*gathered)
+        scoped = ScopedSnapshot(snapshot, scope)
+        gathered = gather(request, scope, snapshot, scoped)
+    composed = Composer(request, snapshot, scoped).compose(*gathered)
     return Answer(
         text=composed.text,
         tokens=composed.tokens,
         context_version=version,
-        index=IndexState(world.is_complete),
+        index=IndexState(snapshot.is_complete),
         items=composed.items,
-        omitted=[*world.ignored, *composed.omitted],
+        omitted=[*snapshot.ignored, *composed.omitted],
         explanation=composed.explanation,
     )

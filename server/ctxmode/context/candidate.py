@@ -4,29 +4,29 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxmode.context.request import Source
+from ctxmode.protocol.request import Source
 from ctxmode_index.document import Document
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.search.tables import LONGEST_SIGNATURE
 from ctxmode_index.syntax.outline import Symbol
 
 FEWEST_OFFERS, MOST_OFFERS = 12, 1000
 
 
-class Form(NamedTuple):
+class Variant(NamedTuple):
     """One way of showing a candidate, and what showing it so is worth.
 
     Worth is on one scale for all sources: about the chance that the model needs these lines.
     """
 
     rows: Sequence[int]
-    worth: float
+    utility: float
 
 
 class OldSide(NamedTuple):
     """Marks a candidate whose document is the version that a review compares with."""
 
-    place: Place
+    file_key: FileKey
     row_now: int | None  # where its symbol now starts, if it still exists
 
 
@@ -39,11 +39,11 @@ class Candidate:
     # none share the file's sketch: one heading over several signatures and short passages.
     focus: range | None
     symbol: Symbol | None
-    forms: Sequence[Form]  # from the shortest to the fullest
+    variants: Sequence[Variant]  # from the shortest to the fullest
     score: float
     reason: str
     guarantee: int = 0  # tokens that it may take before any other is weighed
-    signals: Callable[[], dict[str, float]] = dict  # worked out only to explain an answer
+    features: Callable[[], dict[str, float]] = dict  # worked out only to explain an answer
     old_side: OldSide | None = None
     is_outline: bool = False  # it has a focus, and yet is a sketch of that
 
@@ -57,10 +57,13 @@ def offers_for(budget: int, tokens_each: int) -> int:
     return min(MOST_OFFERS, max(FEWEST_OFFERS, budget // tokens_each))
 
 
-def cut(forms: Sequence[Form], rows: range, share: float, *, keep: bool = False) -> list[Form]:
+def cut(
+    variants: Sequence[Variant], rows: range, share: float, *, keep: bool = False
+) -> list[Variant]:
     """The forms within the rows, or without them."""
     return [
-        Form([r for r in form.rows if (r in rows) == keep], form.worth * share) for form in forms
+        Variant([r for r in variant.rows if (r in rows) == keep], variant.utility * share)
+        for variant in variants
     ]
 
 

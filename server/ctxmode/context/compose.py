@@ -4,17 +4,17 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, get_args
 
-from ctxmode.context.answer import Item, Omission, Weighing, iso_time
 from ctxmode.context.candidate import Candidate
 from ctxmode.context.explain import explanation
 from ctxmode.context.pack import Placement, pack
 from ctxmode.context.render import LAYOUTS, Block, excerpt
-from ctxmode.context.request import Position, Range, Request, Source
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.snapshot import WorkspaceSnapshot
 from ctxmode.context.tokens import tokenizer_named
-from ctxmode.context.view import View
-from ctxmode.context.world import World
+from ctxmode.protocol.answer import Item, Omission, Weighing, iso_time
+from ctxmode.protocol.request import Position, Range, Request, Source
 from ctxmode_index.changes.timeline import UNKNOWN, Change
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.search.searcher import FileKey
 
 MOST_OMISSIONS = 50
 MOST_REASONS = 3
@@ -32,18 +32,20 @@ class Composed(NamedTuple):
 class _Entry(NamedTuple):
     candidates: list[Candidate]  # the best first
     source: Source
-    place: Place
+    file_key: FileKey
     rows: range
     change: Change | None
     block: Block
 
 
 class Composer:
-    def __init__(self, request: Request, world: World, view: View | None) -> None:
+    def __init__(
+        self, request: Request, snapshot: WorkspaceSnapshot, scoped: ScopedSnapshot | None
+    ) -> None:
         """Without a view, as in mode `reset`, every candidate is of the cursor's file."""
         self._request = request
-        self._world = world
-        self._view = view
+        self._snapshot = snapshot
+        self._scoped = scoped
         self._layout = LAYOUTS[request.format]
         self._tokenizer = tokenizer_named(request.tokenizer)
 
@@ -84,7 +86,7 @@ class Composer:
         change = self._change(best, [r for r in rows if r in focus] or focus[:1] if focus else rows)
         span = range(rows[0], rows[-1] + 1)
         block = self._block(best, source, span, change, text)
-        return _Entry(candidates, source, self._place(best), span, change, block)
+        return _Entry(candidates, source, self._file_key(best), span, change, block)
 
     def _block(
         self, candidate: Candidate, source: Source, rows: range, change: Change | None, text: str
@@ -92,7 +94,10 @@ class Composer:
         note: str = source if source in ("cursor", "open") else ""
         if source == "changed":
             note = "before" if candidate.old_side else change.state if change else source
-        path, language = self._world.label_of(self._place(candidate)), candidate.document.language
+        path, language = (
+            self._snapshot.label_of(self._file_key(candidate)),
+            candidate.document.language,
+        )
         if candidate.focus is None:  # a sketch names what it holds, and a range would say little
             return Block(path, None, None, note, language.name, text)
         symbol = candidate.symbol
@@ -105,19 +110,19 @@ class Composer:
         return Block(path, rows, name, note, language.name, text)
 
     def _change(self, candidate: Candidate, rows: Iterable[int]) -> Change | None:
-        if not self._view:
+        if not self._scoped:
             return None
         if old := candidate.old_side:  # it goes with the code that took its place
-            file = self._view.snapshot.find(old.place)
+            file = self._scoped.searcher.find(old.file_key)
             if file is None or old.row_now is None:
                 return None
-            return self._view.timeline(file).change_in([old.row_now])
-        return self._view.timeline(candidate.file).change_in(rows)
+            return self._scoped.timeline(file).change_in([old.row_now])
+        return self._scoped.timeline(candidate.file).change_in(rows)
 
     def _position(self, entry: _Entry) -> tuple[object, ...]:
         best, is_cursor = entry.candidates[0], entry.source == "cursor"
         row = (best.old_side.row_now or 0) if best.old_side else (best.focus or entry.rows).start
-        where = entry.place, row, not best.old_side, entry.rows.start
+        where = entry.file_key, row, not best.old_side, entry.rows.start
         if self._request.order == "relevance":
             return not is_cursor, -best.score, where
         is_called = entry.source == "definition" and best.guarantee > 0
@@ -130,8 +135,8 @@ class Composer:
         )
         return Item(
             source=entry.source,
-            path=entry.place.path,
-            uri=self._world.uri_of(entry.place),
+            path=entry.file_key.path,
+            uri=self._snapshot.uri_of(entry.file_key),
             range=Range(Position(entry.rows.start, 0), Position(entry.rows.stop, 0)),
             symbol=best.symbol.qualified_name if best.symbol else None,
             text=entry.block.text,
@@ -143,13 +148,13 @@ class Composer:
             side="old" if best.old_side else None,
         )
 
-    def _place(self, candidate: Candidate) -> Place:
+    def _file_key(self, candidate: Candidate) -> FileKey:
         if candidate.old_side:
-            return candidate.old_side.place
-        if self._view:
-            return self._view.snapshot.place(candidate.file)
-        assert self._world.cursor
-        return self._world.cursor.place
+            return candidate.old_side.file_key
+        if self._scoped:
+            return self._scoped.searcher.file_key(candidate.file)
+        assert self._snapshot.cursor
+        return self._snapshot.cursor.file_key
 
 
 def _speakers(placement: Placement) -> list[Candidate]:
@@ -157,7 +162,7 @@ def _speakers(placement: Placement) -> list[Candidate]:
     ordered = sorted(placement.candidates, key=lambda each: (each.source != "cursor", -each.score))
     if not placement.is_sketch:
         return ordered
-    shown = [each for each in ordered if not placement.rows.isdisjoint(each.forms[0].rows[-1:])]
+    shown = [each for each in ordered if not placement.rows.isdisjoint(each.variants[0].rows[-1:])]
     return shown or [
         replace(ordered[0], symbol=ordered[0].symbol if ordered[0].is_outline else None)
     ]

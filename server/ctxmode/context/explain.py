@@ -1,8 +1,8 @@
 """Tells how each candidate fared with the packer: those that were taken, then the near misses."""
 
-from ctxmode.context.answer import Weighing
 from ctxmode.context.pack import Bid, Packed
 from ctxmode.context.tokens import Tokenizer
+from ctxmode.protocol.answer import Weighing
 
 NEAR_MISSES = 20
 
@@ -19,10 +19,10 @@ def explanation(packed: Packed, tokenizer: Tokenizer) -> list[Weighing]:
 
 def _weighing(bid: Bid, bar: float, tokenizer: Tokenizer) -> Weighing:
     candidate = bid.candidate
-    form, lines = bid.won or candidate.forms[0], candidate.document.lines
+    variant, lines = bid.won or candidate.variants[0], candidate.document.lines
     if bid.won:
         way = "by guarantee" if candidate.guarantee else f"at {_per_thousand(bid.density)}"
-        outcome = f"taken {way}" + (", shortened" if form is not candidate.forms[-1] else "")
+        outcome = f"taken {way}" + (", shortened" if variant is not candidate.variants[-1] else "")
     elif bid.density < bar:
         outcome = f"outbid: {_per_thousand(bid.density)}, where {bar * 1000:.2g} was needed"
     else:
@@ -30,12 +30,12 @@ def _weighing(bid: Bid, bar: float, tokenizer: Tokenizer) -> Weighing:
     return Weighing(
         source=candidate.source,
         path=candidate.document.path,
-        line=candidate.symbol.head if candidate.symbol else min(form.rows, default=0),
+        line=candidate.symbol.head if candidate.symbol else min(variant.rows, default=0),
         symbol=candidate.symbol.qualified_name if candidate.symbol else None,
         score=round(candidate.score, 4),
-        tokens=sum(tokenizer.count_line(lines[row]) for row in form.rows),
+        tokens=sum(tokenizer.count_line(lines[row]) for row in variant.rows),
         outcome=f"{outcome}; {candidate.reason}",
-        signals=candidate.signals(),
+        signals=candidate.features(),
     )
 
 

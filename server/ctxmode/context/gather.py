@@ -4,16 +4,16 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple, get_args
 
 from ctxmode.context.candidate import Candidate, offers_for
-from ctxmode.context.claims import Claims
 from ctxmode.context.predict import predicted
 from ctxmode.context.rank.chunks import Chunks, Question
-from ctxmode.context.request import Request, Source
-from ctxmode.context.scope import Boundary
-from ctxmode.context.sources import changed, clues, open_files, retrieved
+from ctxmode.context.scope import ResolvedScope
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.snapshot import WorkspaceSnapshot
+from ctxmode.context.source_filter import SourceFilter
+from ctxmode.context.sources import changed, mentions, open_files, retrieved
 from ctxmode.context.sources.cursor import neighbourhood
 from ctxmode.context.sources.review import for_review
-from ctxmode.context.view import View
-from ctxmode.context.world import World
+from ctxmode.protocol.request import Request, Source
 
 WORKING_SET: frozenset[Source] = frozenset({"cursor", "changed", "open"})
 DEFINITIONS: frozenset[Source] = frozenset({"definition", "usage"})
@@ -30,51 +30,57 @@ class Gathered(NamedTuple):
     withheld: dict[int, Collection[int]]  # the rows of each file that are the cursor's to show
 
 
-def gather(request: Request, boundary: Boundary, world: World, view: View) -> Gathered:
-    cursor = world.cursor
-    claims = Claims(view, _sources(boundary) - request.omit)
+def gather(
+    request: Request, scope: ResolvedScope, snapshot: WorkspaceSnapshot, scoped: ScopedSnapshot
+) -> Gathered:
+    cursor = snapshot.cursor
+    source_filter = SourceFilter(scoped, _sources(scope) - request.omit)
     candidates, withheld = gathered = Gathered([], {})
     budget = request.budget.limit
-    if cursor and view.cursor_file is not None:
-        withheld[view.cursor_file] = cursor.in_sight
-        if "cursor" in claims.sources:
-            candidates.append(neighbourhood(cursor, view.cursor_file, budget))
-            withheld[view.cursor_file] = set(candidates[0].forms[-1].rows)
+    if cursor and scoped.cursor_file is not None:
+        withheld[scoped.cursor_file] = cursor.in_sight
+        if "cursor" in source_filter.sources:
+            candidates.append(neighbourhood(cursor, scoped.cursor_file, budget))
+            withheld[scoped.cursor_file] = set(candidates[0].variants[-1].rows)
 
     is_asked = bool(request.query.strip() or request.review)
     if cursor and cursor.document.language.is_code:
         weight = CURSOR_WEIGHT_BESIDE_A_QUERY if is_asked else 1
-        candidates += predicted(request, boundary, world, claims, weight)
+        candidates += predicted(request, scope, snapshot, source_filter, weight)
     if request.query.strip():
-        candidates += _for_question(claims, request.query, budget, "the query")
+        candidates += _for_question(source_filter, request.query, budget, "the query")
     elif cursor and not cursor.document.language.is_code:
         lines = cursor.document.lines[max(0, cursor.row - PROSE_LINES) : cursor.row + 1]
         text = cursor.selected_text or "\n".join(reversed(lines))
-        candidates += _for_question(claims, text, budget, "the text at the cursor")
+        candidates += _for_question(source_filter, text, budget, "the text at the cursor")
     if request.review:
-        candidates += for_review(claims, view.reviewed, budget)
+        candidates += for_review(source_filter, scoped.reviewed, budget)
         return gathered
 
-    is_ranked = (is_asked or cursor) and (boundary.definitions or not boundary.working_set)
+    is_ranked = (is_asked or cursor) and (scope.definitions or not scope.working_set)
     weight = UNRANKED_WEIGHT if is_ranked else 1
     most = offers_for(budget, TOKENS_PER_FILLER if is_ranked else TOKENS_PER_EDIT)
-    if "changed" in claims.sources:
+    if "changed" in source_filter.sources:
         # To a question, an old commit matters only if the search finds it.
-        committed = boundary.working_set or not is_asked
-        candidates += changed.recent_edits(view, withheld, most, weight, committed=committed)
-    if "open" in claims.sources:
-        candidates += open_files.outlines(view, cursor, most, weight)
+        committed = scope.working_set or not is_asked
+        candidates += changed.recent_edits(scoped, withheld, most, weight, committed=committed)
+    if "open" in source_filter.sources:
+        candidates += open_files.outlines(scoped, cursor, most, weight)
     return gathered
 
 
-def _sources(boundary: Boundary) -> frozenset[Source]:
-    if not boundary.working_set:
+def _sources(scope: ResolvedScope) -> frozenset[Source]:
+    if not scope.working_set:
         return frozenset(get_args(Source))
-    return WORKING_SET | DEFINITIONS if boundary.definitions else WORKING_SET
+    return WORKING_SET | DEFINITIONS if scope.definitions else WORKING_SET
 
 
-def _for_question(claims: Claims, text: str, budget: int, subject: str) -> Iterator[Candidate]:
+def _for_question(
+    source_filter: SourceFilter, text: str, budget: int, subject: str
+) -> Iterator[Candidate]:
     breadth = min(MOST_BREADTH, max(1, budget / USUAL_BUDGET))
-    chunks = Chunks(claims.view, Question.of(text), claims.searchable("retrieved"), breadth)
-    yield from clues.pointed_at(claims, text, chunks)
-    yield from retrieved.answers(chunks, claims, budget, subject)
+    chunks = Chunks(
+        source_filter.scoped, Question.of(text), source_filter.searchable("retrieved"), breadth
+    )
+    yield from mentions.pointed_at(source_filter, text, chunks)
+    yield from retrieved.answers(chunks, source_filter, budget, subject)

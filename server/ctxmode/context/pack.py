@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
-from ctxmode.context.candidate import Candidate, Form
+from ctxmode.context.candidate import Candidate, Variant
 from ctxmode.context.render import excerpt
 from ctxmode.context.tokens import Tokenizer
 from ctxmode_index.document import ELLIPSIS
@@ -34,9 +34,11 @@ class Placement:
 @dataclass(slots=True)
 class Bid:
     candidate: Candidate
-    forms: list[Form]  # those that are fuller than the one it has, and not known to be too long
+    variants: list[
+        Variant
+    ]  # those that are fuller than the one it has, and not known to be too long
     heading_share: float = 1
-    won: Form | None = None
+    won: Variant | None = None
     density: float = 0  # worth per token, when it was last weighed
 
 
@@ -58,9 +60,9 @@ def pack(
     # Those that would share a heading also share its cost, each by its worth.
     totals: dict[_Key, float] = defaultdict(float)
     for each in candidates:
-        totals[each.file, each.focus] += each.forms[-1].worth
+        totals[each.file, each.focus] += each.variants[-1].utility
     bids = [
-        Bid(each, list(each.forms), each.forms[-1].worth / totals[each.file, each.focus])
+        Bid(each, list(each.variants), each.variants[-1].utility / totals[each.file, each.focus])
         for each in candidates
     ]
     for bid in bids:
@@ -94,18 +96,18 @@ class _Packer:
         """Its shortest form if that fits at all, and fuller ones within its guarantee."""
         floor = max(0, self._room - bid.candidate.guarantee)
         if self._take(bid, 0, self._room):
-            while bid.forms and self._take(bid, 0, self._room - floor):
+            while bid.variants and self._take(bid, 0, self._room - floor):
                 pass
 
     def auction(self, bids: list[Bid]) -> None:
-        offers = [self._offer(bid, number) for number, bid in enumerate(bids) if bid.forms]
+        offers = [self._offer(bid, number) for number, bid in enumerate(bids) if bid.variants]
         heapify(offers)
         while offers and self._room >= SMALLEST_OFFER:
-            _, number, form = heappop(offers)
+            _, number, variant = heappop(offers)
             bid = bids[number]
-            if not self._take(bid, form, self._room):
-                del bid.forms[form:]
-            if bid.forms:
+            if not self._take(bid, variant, self._room):
+                del bid.variants[variant:]
+            if bid.variants:
                 heappush(offers, self._offer(bid, number))
 
     def reunite(self) -> None:
@@ -118,26 +120,28 @@ class _Packer:
 
     def is_unseen(self, candidate: Candidate) -> bool:
         held = self._holders[candidate.file]
-        return any(row not in held for row in self._wanted(candidate, candidate.forms[0]))
+        return any(row not in held for row in self._wanted(candidate, candidate.variants[0]))
 
     def _offer(self, bid: Bid, number: int) -> tuple[float, int, int]:
         """The form that adds the most worth per token, as a key for the heap."""
         candidate = bid.candidate
         lines, held = candidate.document.lines, self._holders[candidate.file]
-        has, fixed = (bid.won.worth, 1.0) if bid.won else (0, 1 + HEADING_GUESS * bid.heading_share)
+        has, fixed = (
+            (bid.won.utility, 1.0) if bid.won else (0, 1 + HEADING_GUESS * bid.heading_share)
+        )
         best, density = 0, 0.0
-        for index, (rows, worth) in enumerate(bid.forms):
+        for index, (rows, utility) in enumerate(bid.variants):
             size = sum([len(lines[row]) for row in rows if row not in held])
-            if (gain := (worth - has) / (fixed + size / CHARACTERS_PER_TOKEN)) > density:
+            if (gain := (utility - has) / (fixed + size / CHARACTERS_PER_TOKEN)) > density:
                 best, density = index, gain
         bid.density = bid.density if bid.won else density
         return -density, number, best
 
     def _take(self, bid: Bid, index: int, room: int) -> bool:
-        candidate, form = bid.candidate, bid.forms[index]
+        candidate, variant = bid.candidate, bid.variants[index]
         held, key = self._holders[candidate.file], (candidate.file, candidate.focus)
         placement = self.placements.get(key)
-        wanted = self._wanted(candidate, form)
+        wanted = self._wanted(candidate, variant)
         rows = new = {row for row in wanted if row not in held}
         if not candidate.is_sketch:
             rows = {row for row in wanted if row not in held or held[row].is_sketch}
@@ -154,14 +158,14 @@ class _Packer:
             self.placements[key] = placement
         if placement and candidate not in placement.candidates:
             placement.candidates.append(candidate)
-        bid.won = form
-        del bid.forms[: index + 1]
+        bid.won = variant
+        del bid.variants[: index + 1]
         return True
 
-    def _wanted(self, candidate: Candidate, form: Form) -> list[int]:
+    def _wanted(self, candidate: Candidate, variant: Variant) -> list[int]:
         lines = candidate.document.lines
         withheld = () if candidate.source == "cursor" else self._withheld.get(candidate.file, ())
-        return [row for row in form.rows if row not in withheld and lines[row].strip()]
+        return [row for row in variant.rows if row not in withheld and lines[row].strip()]
 
     def _cost(self, lines: list[str], rows: set[int], room: int) -> int:
         """Without its gaps. It is exact, unless it is plainly more than `room`."""

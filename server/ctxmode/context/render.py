@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ctxmode.context.request import Format
 from ctxmode.printing import printable
+from ctxmode.protocol.request import Format
 from ctxmode_index.document import ELLIPSIS
 
 MOST_BLANK_LINES = 3  # a longer run of them is a gap

@@ -12,12 +12,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from pathspec import GitIgnoreSpec
 
-from ctxmode.context.request import Scope
-from ctxmode.context.world import Folder
-from ctxmode.validation import UsageError, one_of
+from ctxmode.context.snapshot import Folder
+from ctxmode.protocol.request import Scope
+from ctxmode.protocol.validation import one_of
+from ctxmode_index.errors import UsageError
 from ctxmode_index.globs import glob_spec
+from ctxmode_index.search.searcher import FileKey, Mask, SegmentReader
 from ctxmode_index.search.segment import Segment
-from ctxmode_index.search.snapshot import Mask, Part, Place
 
 REMEMBERED_PATTERNS = 64
 _GLOB = re.compile(r"[*?\[]")
@@ -28,22 +29,22 @@ class Pattern(NamedTuple):
     is_glob: bool  # if not, it is one file or folder, counted from the top
     folder: str | None = None  # the one workspace folder that it is about
 
-    def matches(self, place: Place) -> bool:
-        return self.folder in (None, place.folder) and bool(_match(self, [place.path])[0])
+    def matches(self, file_key: FileKey) -> bool:
+        return self.folder in (None, file_key.folder) and bool(_match(self, [file_key.path])[0])
 
-    def mask(self, part: Part) -> Mask:
-        if self.folder not in (None, part.folder):
-            return np.zeros_like(part.live)
-        known = _masks.setdefault(part.segment, {})
+    def mask(self, reader: SegmentReader) -> Mask:
+        if self.folder not in (None, reader.folder):
+            return np.zeros_like(reader.live)
+        known = _masks.setdefault(reader.segment, {})
         if self not in known:
             if len(known) >= REMEMBERED_PATTERNS:
                 known.clear()
-            known[self] = _match(self, part.segment.paths)
+            known[self] = _match(self, reader.segment.paths)
         return known[self]
 
 
 @dataclass(frozen=True)
-class Boundary:
+class ResolvedScope:
     """A scope with its names looked up. Equal boundaries allow the same things."""
 
     working_set: bool = False
@@ -52,26 +53,28 @@ class Boundary:
     includes: frozenset[frozenset[Pattern]] = frozenset()  # a file must match one of each set
     excludes: frozenset[Pattern] = frozenset()
 
-    def mask(self, part: Part) -> Mask:
-        allowed = np.full(len(part.live), self.folders is None or part.folder in self.folders)
+    def mask(self, reader: SegmentReader) -> Mask:
+        allowed = np.full(len(reader.live), self.folders is None or reader.folder in self.folders)
         for patterns in self.includes:
-            allowed &= np.logical_or.reduce([pattern.mask(part) for pattern in patterns])
+            allowed &= np.logical_or.reduce([pattern.mask(reader) for pattern in patterns])
         for pattern in self.excludes:
-            allowed &= ~pattern.mask(part)
+            allowed &= ~pattern.mask(reader)
         return allowed
 
-    def allows(self, place: Place) -> bool:
+    def allows(self, file_key: FileKey) -> bool:
         return (
-            (self.folders is None or place.folder in self.folders)
-            and all(any(pattern.matches(place) for pattern in each) for each in self.includes)
-            and not any(pattern.matches(place) for pattern in self.excludes)
+            (self.folders is None or file_key.folder in self.folders)
+            and all(any(pattern.matches(file_key) for pattern in each) for each in self.includes)
+            and not any(pattern.matches(file_key) for pattern in self.excludes)
         )
 
-    def check_paths(self, parts: Sequence[Part], unindexed: Sequence[Place]) -> None:
+    def check_paths(self, readers: Sequence[SegmentReader], unindexed: Sequence[FileKey]) -> None:
         """A path that matches nothing is most likely mistyped."""
-        parts = [part for part in parts if self.folders is None or part.folder in self.folders]
+        readers = [
+            reader for reader in readers if self.folders is None or reader.folder in self.folders
+        ]
         for pattern in sorted(frozenset[Pattern]().union(*self.includes), key=str):
-            is_indexed = any((pattern.mask(part) & part.live).any() for part in parts)
+            is_indexed = any((pattern.mask(reader) & reader.live).any() for reader in readers)
             if not is_indexed and not any(map(pattern.matches, unindexed)):
                 raise UsageError(
                     f"`scope.paths` has `{pattern.text}`, which matches no file that may be read. "
@@ -79,9 +82,9 @@ class Boundary:
                 )
 
 
-def boundary_of(
+def resolve_scope(
     scope: Scope, folders: Sequence[Folder], named: Mapping[str, Mapping[str, Scope]]
-) -> Boundary:
+) -> ResolvedScope:
     """`named` holds each folder's scopes. What is given beside a name narrows that scope."""
     scopes, roots = [scope], None
     if scope.folder is not None:
@@ -101,7 +104,7 @@ def boundary_of(
                 "`scope` sets no limit. Give `workingSet`, `paths`, `exclude`, `folder` or "
                 "`name`, or use mode `full`."
             )
-    return Boundary(
+    return ResolvedScope(
         any(each.working_set for each in scopes),
         any(each.working_set for each in scopes)
         and all(each.definitions for each in scopes if each.working_set),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tiktoken import Encoding
 
-from ctxmode.context.request import TokenizerName
+from ctxmode.protocol.request import TokenizerName
 
 REMEMBERED_LINES = 10_000
 REMEMBERED_ITEMS = 512

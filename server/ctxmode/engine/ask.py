@@ -6,20 +6,21 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from ctxmode.context.request import Request, checked
+from ctxmode.conversation.prose import unsupported
+from ctxmode.conversation.redaction import StreamRedactor, redact_prose
+from ctxmode.conversation.requests import Paths
+from ctxmode.conversation.results import Reply
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.model import Model
 from ctxmode.engine.user_settings import read_user_settings
-from ctxmode.memory.admission import Arriving, admit
-from ctxmode.memory.prose import unsupported
-from ctxmode.memory.requests import Paths
-from ctxmode.memory.results import Reply
-from ctxmode.validation import OperationError, UsageError, mend, parse
+from ctxmode.protocol.request import Request, checked
+from ctxmode.protocol.validation import describe, parse
+from ctxmode_index.errors import OperationError, UsageError
 
 
 class Ask(Request, frozen=True):
     paths: Paths = ()
-    max_tokens: Annotated[int, mend("a number of tokens", ge=1, le=2**31)] | None = None
+    max_tokens: Annotated[int, describe("a number of tokens", ge=1, le=2**31)] | None = None
     partial_result_token: int | str | None = None
 
 
@@ -49,20 +50,24 @@ class Exchange:
         if ask.session_id:
             last = conversations.last_message(self._address)
             # A question that is tried again after a failure is still one message.
-            if not last or (last.role, last.text, last.label) != ("user", admit(ask.query), label):
+            if not last or (last.role, last.text, last.label) != (
+                "user",
+                redact_prose(ask.query),
+                label,
+            ):
                 conversations.keep(self._address, "user", ask.query, label)
                 conversations.summarise(self._address, label.scope)
 
     def run(self, on_text: Callable[[str], None], cancelled: Event | None = None) -> Reply:
         messages, parts = self._context.messages or [], []
-        finish_reason, is_whole, arriving = None, False, Arriving(self._model.secrets)
+        finish_reason, is_whole, redactor = None, False, StreamRedactor(self._model.secrets)
         try:
             for text, reason in self._model.stream(messages, self._ask.max_tokens):
                 if cancelled and cancelled.is_set():
                     raise OperationError("The question was cancelled.")
                 finish_reason = reason or finish_reason
                 parts.append(text)
-                if shown := arriving.add(text):
+                if shown := redactor.add(text):
                     on_text(shown)
             is_whole = True
         except OperationError as error:
@@ -70,9 +75,9 @@ class Exchange:
             note = f" {kept} recorded." if self._ask.session_id else ""
             raise OperationError(f"{error}{note}") from None
         finally:
-            answer = admit("".join(parts), self._model.secrets)
+            answer = redact_prose("".join(parts), self._model.secrets)
             self._keep(answer, is_partial=not is_whole)
-            if not (cancelled and cancelled.is_set()) and (rest := arriving.add("", is_last=True)):
+            if not (cancelled and cancelled.is_set()) and (rest := redactor.add("", is_last=True)):
                 on_text(rest)
         names = unsupported(answer, "\n".join(message["content"] for message in messages))
         self._trace.add_answer(self._address, names)

@@ -3,15 +3,16 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
+from ctxmode_index.caching import cached_property
 from ctxmode_index.changes.revision import revised_outline
 from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document, split_lines
 from ctxmode_index.search.analysis import ChunkTerms, analyse, digest_of
 from ctxmode_index.search.deferred import DeferredSegment
-from ctxmode_index.search.segment import Entry
-from ctxmode_index.search.snapshot import Part, Place
+from ctxmode_index.search.searcher import FileKey, SegmentReader
+from ctxmode_index.search.segment import SegmentEntry
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import Outline
 from ctxmode_index.syntax.parse import outline_of, windows_outline
@@ -41,9 +42,9 @@ class Analyser:
                 self._wary_until = time.monotonic() + WARY_AFTER_A_STALL_SECONDS
             return windows_outline(text)
 
-    def entry(self, document: Document, digest: bytes, text: str) -> Entry:
+    def entry(self, document: Document, digest: bytes, text: str) -> SegmentEntry:
         analysis = analyse(text, document.language, document.outline, self._terms)
-        return Entry(document.path, document.language, digest, text, analysis)
+        return SegmentEntry(document.path, document.language, digest, text, analysis)
 
     def _terms(self, texts: list[str], language: Language) -> ChunkTerms:
         terms_of = self._last[1].revised if self._last and self._last[0] == language else None
@@ -54,13 +55,13 @@ class Analyser:
 class Content:
     def __init__(
         self,
-        place: Place,
+        file_key: FileKey,
         text: str,
         language: Language,
         analyser: Analyser | None = None,
         saved: Callable[[], Document | None] = lambda: None,
     ) -> None:
-        self.place = place
+        self.file_key = file_key
         self.text = text
         self.language = language
         self.digest = digest_of(text, language)
@@ -71,12 +72,14 @@ class Content:
     def document(self) -> Document:
         outline = self._analyser.outline(self.text, self.language, self._saved())
         del self._saved  # it would keep an old index alive
-        return Document(self.place.path, self.language, split_lines(self.text), outline)
+        return Document(self.file_key.path, self.language, split_lines(self.text), outline)
 
     @cached_property
-    def part(self) -> Part:
+    def reader(self) -> SegmentReader:
         entry = partial(self._analyser.entry, self.document, self.digest, self.text)
-        return Part.whole(self.place.folder, DeferredSegment(self.document, self.digest, entry))
+        return SegmentReader.whole(
+            self.file_key.folder, DeferredSegment(self.document, self.digest, entry)
+        )
 
 
 @dataclass(frozen=True)

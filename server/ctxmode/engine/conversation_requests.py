@@ -1,7 +1,7 @@
 """The conversation requests by name. Their code is imported on first use, for a quick start."""
 
 from ctxmode.engine.engine import Engine
-from ctxmode.validation import Params, parse
+from ctxmode.protocol.validation import Params, parse
 
 METHODS = (
     "context/record",
@@ -15,7 +15,7 @@ METHODS = (
 
 
 def answer(engine: Engine, method: str, params: object) -> object:
-    from ctxmode.memory import requests
+    from ctxmode.conversation import requests
 
     conversations = engine.conversations
     match method:

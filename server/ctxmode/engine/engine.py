@@ -13,24 +13,24 @@ from msgspec import Struct
 
 from ctxmode.completion.prompt import Prompter
 from ctxmode.completion.window import column_shown
-from ctxmode.context.answer import Answer, Item
 from ctxmode.context.assemble import assemble
-from ctxmode.context.request import Mode, Position, Range, Request, Scope
-from ctxmode.context.scope import Boundary, boundary_of
+from ctxmode.context.scope import ResolvedScope, resolve_scope
+from ctxmode.context.snapshot import WorkspaceSnapshot
 from ctxmode.context.tokens import tokenizer_named
-from ctxmode.context.world import World
 from ctxmode.engine.buffer import Buffer
 from ctxmode.engine.folders import Folders
-from ctxmode.engine.observe import Observation
+from ctxmode.engine.observe import SnapshotBuilder
 from ctxmode.engine.positions import Encoding, point_at
 from ctxmode.engine.settings import read_settings
-from ctxmode.engine.symbol_search import Definition, find_symbols
+from ctxmode.engine.symbol_search import FoundSymbol, find_symbols
 from ctxmode.engine.trace import Trace
-from ctxmode.validation import OperationError
+from ctxmode.protocol.answer import Answer, Item
+from ctxmode.protocol.request import Mode, Position, Range, Request, Scope
 from ctxmode_index.changes.draft import Point
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.errors import OperationError
+from ctxmode_index.policy.content import ExcludedError
+from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.admission import ExcludedError
 
 if TYPE_CHECKING:
     from ctxmode.engine.conversations import Conversations
@@ -61,7 +61,7 @@ class NamedScope(Struct, frozen=True):
 
 class _Assembled(NamedTuple):
     answer: Answer
-    places: frozenset[Place]
+    places: frozenset[FileKey]
     is_cached: bool
 
 
@@ -77,7 +77,7 @@ class Engine:
         self._folders = Folders(self._locations, on_update, watch=watch)
         self._buffers: dict[str, Buffer] = {}
         self._buffer_changes = 0
-        self._last_request: tuple[Mode, Boundary] | None = None  # of those without a session
+        self._last_request: tuple[Mode, ResolvedScope] | None = None  # of those without a session
         self._version = 0
         self._conversations: Conversations | None = None
         self.trace = Trace(self._locations)
@@ -99,16 +99,16 @@ class Engine:
     def add_folder(self, uri: str, name: str | None = None) -> None:
         self._folders.add(uri, name)
         for buffer in self._buffers.values():
-            self._place(buffer)
+            self._file_key(buffer)
 
     def remove_folder(self, uri: str) -> None:
         self._folders.remove(uri)
         for buffer in self._buffers.values():
-            self._place(buffer)
+            self._file_key(buffer)
 
     def open(self, uri: str, text: str, language_id: str) -> None:
         self._buffers[uri] = Buffer(uri, text, language_id)
-        self._place(self._buffers[uri])
+        self._file_key(self._buffers[uri])
 
     def edit(self, uri: str, where: Range | None, text: str) -> None:
         if buffer := self._buffers.get(uri):
@@ -118,15 +118,19 @@ class Engine:
     def saved(self, uri: str) -> None:
         """A hint, for file systems that send no events."""
         with suppress(ExcludedError):
-            place = self._folders.place_of(uri)
-            if index := self._folders.indexes().get(place.folder):
-                index.hint(place.path)
+            file_key = self._folders.place_of(uri)
+            if index := self._folders.indexes().get(file_key.folder):
+                index.hint(file_key.path)
 
     def close(self, uri: str) -> None:
         buffer = self._buffers.pop(uri, None)
         self._buffer_changes += 1
-        if buffer and buffer.place and (index := self._folders.indexes().get(buffer.place.folder)):
-            index.drafts.pop(buffer.place.path, None)
+        if (
+            buffer
+            and buffer.file_key
+            and (index := self._folders.indexes().get(buffer.file_key.folder))
+        ):
+            index.drafts.pop(buffer.file_key.path, None)
 
     def prepare(self) -> None:
         """Load in the background what the first request will need."""
@@ -142,7 +146,7 @@ class Engine:
     def assemble(self, request: Request) -> Answer:
         return self.assemble_with_sources(request)[0]
 
-    def assemble_with_sources(self, request: Request) -> tuple[Answer, frozenset[Place]]:
+    def assemble_with_sources(self, request: Request) -> tuple[Answer, frozenset[FileKey]]:
         """With a session, also the files that the answer draws on, if only through a message."""
         began = time.perf_counter()
         boundary = self._boundary(request.scope)
@@ -151,12 +155,12 @@ class Engine:
                 index.listed.wait(LISTING_SECONDS)
         version = None
 
-        def answer_from(observation: Observation) -> _Assembled:
+        def answer_from(observation: SnapshotBuilder) -> _Assembled:
             nonlocal version
-            world = observation.world(request)
-            observation.check_scope(boundary, world)
+            snapshot = observation.snapshot(request)
+            observation.check_scope(boundary, snapshot)
             version = version or self._context_version(request, boundary)
-            return self._answer(request, boundary, world, version, observation)
+            return self._answer(request, boundary, snapshot, version, observation)
 
         answer, places, is_cached = self._by_present_rules(
             answer_from, lambda found: [*_paths_in(found.answer), *(p.path for p in found.places)]
@@ -165,9 +169,9 @@ class Engine:
         self.trace.add_request(caller, request, answer, time.perf_counter() - began, is_cached)
         return answer, places
 
-    def symbols(self, query: str) -> list[Definition]:
+    def symbols(self, query: str) -> list[FoundSymbol]:
         return self._by_present_rules(
-            lambda observation: find_symbols(observation.world(Request("full")), query),
+            lambda observation: find_symbols(observation.snapshot(Request("full")), query),
             lambda found: [definition.path for definition in found],
         )
 
@@ -220,49 +224,54 @@ class Engine:
         self._folders.close()
 
     def _by_present_rules(
-        self, work: Callable[[Observation], T], paths_in: Callable[[T], Iterable[str]]
+        self, work: Callable[[SnapshotBuilder], T], paths_in: Callable[[T], Iterable[str]]
     ) -> T:
         """Work whose result names a file under an ignore file that has changed is done again."""
         for _ in range(MOST_ATTEMPTS):
-            observation = Observation(self._folders, self._buffers.values(), self.encoding)
+            observation = SnapshotBuilder(self._folders, self._buffers.values(), self.encoding)
             if not observation.is_outdated_for(paths_in(result := work(observation))):
                 return result
         raise OperationError("The ignore files keep changing. Ask again.")
 
     def _answer(
-        self, request: Request, boundary: Boundary, world: World, version: int, seen: Observation
+        self,
+        request: Request,
+        boundary: ResolvedScope,
+        snapshot: WorkspaceSnapshot,
+        version: int,
+        seen: SnapshotBuilder,
     ) -> _Assembled:
-        places, is_cached = frozenset[Place](), False
+        places, is_cached = frozenset[FileKey](), False
 
-        def context(request: Request, world: World) -> Answer:
+        def context(request: Request, snapshot: WorkspaceSnapshot) -> Answer:
             nonlocal places, is_cached
             if not request.session_id and request.format != "messages":
-                return assemble(request, boundary, world, version)
+                return assemble(request, boundary, snapshot, version)
             answer, places, is_cached = self.conversations.around(
-                lambda for_code: assemble(for_code, boundary, world, version),
-                self._state(request, world, (boundary, version, *seen.indexes.values())),
+                lambda for_code: assemble(for_code, boundary, snapshot, version),
+                self._state(request, snapshot, (boundary, version, *seen.indexes.values())),
                 request,
                 boundary if request.scope else None,
-                world,
+                snapshot,
             )
             return answer
 
         if request.is_for_completion:
-            prompter = Prompter(request, boundary, world, partial(self._locate, world))
+            prompter = Prompter(request, boundary, snapshot, partial(self._locate, snapshot))
             answer = prompter.answer(context)
         else:
-            answer = context(request, world)
+            answer = context(request, snapshot)
         return _Assembled(answer, places, is_cached)
 
-    def _boundary(self, scope: Scope | None) -> Boundary:
+    def _boundary(self, scope: Scope | None) -> ResolvedScope:
         if not scope:
-            return Boundary()
+            return ResolvedScope()
         folders = list(self._folders)
         is_named = scope.name is not None
         named = {f.root: read_settings(Path(f.root)).scopes for f in folders if is_named}
-        return boundary_of(scope, folders, named)
+        return resolve_scope(scope, folders, named)
 
-    def _context_version(self, request: Request, boundary: Boundary) -> int:
+    def _context_version(self, request: Request, boundary: ResolvedScope) -> int:
         if request.session_id:
             scope = boundary if request.scope else None
             return self.conversations.context_version(request.session_id, request.mode, scope)
@@ -270,34 +279,41 @@ class Engine:
         self._last_request = request.mode, boundary
         return self._version
 
-    def _state(self, request: Request, world: World, more: Hashable) -> Hashable:
+    def _state(self, request: Request, snapshot: WorkspaceSnapshot, more: Hashable) -> Hashable:
         """All that a request's code depends on, but for a review, which reads git as it goes."""
         if request.review:
             return None
         # The cursor's file may have been read from the disk, ahead of the index.
-        lines = (*world.cursor.document.lines, world.cursor.in_sight) if world.cursor else None
-        seen = *world.folders, *world.open_files.items(), *world.ignored, world.is_complete
+        lines = (
+            (*snapshot.cursor.document.lines, snapshot.cursor.in_sight) if snapshot.cursor else None
+        )
+        seen = (
+            *snapshot.folders,
+            *snapshot.open_files.items(),
+            *snapshot.ignored,
+            snapshot.is_complete,
+        )
         return self._buffer_changes, lines, seen, more
 
-    def _locate(self, world: World, position: Position) -> Point:
+    def _locate(self, snapshot: WorkspaceSnapshot, position: Position) -> Point:
         """Columns count in what the editor has, which differs where a credential was redacted."""
-        assert world.cursor
-        shown = world.cursor.document.lines
-        buffer = self._buffers.get(world.open_files.get(world.cursor.place, ""))
+        assert snapshot.cursor
+        shown = snapshot.cursor.document.lines
+        buffer = self._buffers.get(snapshot.open_files.get(snapshot.cursor.file_key, ""))
         typed = buffer.draft.lines if buffer else shown
         row, column = point_at(typed, position, self.encoding)
         return row, column_shown(typed[row].rstrip("\r\n"), shown[row], column)
 
-    def _place(self, buffer: Buffer) -> None:
-        buffer.place = None
+    def _file_key(self, buffer: Buffer) -> None:
+        buffer.file_key = None
         with suppress(ExcludedError):
-            buffer.place = self._folders.place_of(buffer.uri)
+            buffer.file_key = self._folders.place_of(buffer.uri)
         self._share_draft(buffer)
 
     def _share_draft(self, buffer: Buffer) -> None:
         self._buffer_changes += 1
-        if buffer.place and (index := self._folders.indexes().get(buffer.place.folder)):
-            index.drafts[buffer.place.path] = buffer.draft
+        if buffer.file_key and (index := self._folders.indexes().get(buffer.file_key.folder)):
+            index.drafts[buffer.file_key.path] = buffer.draft
 
 
 def _paths_in(answer: Answer) -> list[str]:

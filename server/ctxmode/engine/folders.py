@@ -7,20 +7,21 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from ctxmode.context.world import Folder
+from ctxmode.context.caches import ContextCaches
+from ctxmode.context.snapshot import Folder
 from ctxmode.engine.roots import check_root
 from ctxmode.engine.uris import path_of
-from ctxmode.validation import UsageError
+from ctxmode_index.errors import UsageError
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.live import LiveIndex
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.policy import builtin
+from ctxmode_index.policy.content import ExcludedError
+from ctxmode_index.policy.ignore_files import RulesError, prefix_of
+from ctxmode_index.policy.listing import ignored_among
+from ctxmode_index.policy.paths import PathGate, read_file
+from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace import exclusions
-from ctxmode_index.workspace.admission import ExcludedError
-from ctxmode_index.workspace.decoding import decode
-from ctxmode_index.workspace.gate import PathGate, read_file
-from ctxmode_index.workspace.ignore_files import RulesError, prefix_of
-from ctxmode_index.workspace.listing import ignored_among
+from ctxmode_index.text.decoding import decode
 
 UNTITLED = ""  # stands for the folder of a buffer that has never been saved
 CELL_SCHEME = "vscode-notebook-cell"
@@ -33,6 +34,7 @@ class Folders:
         self._locations = locations
         self._on_update = on_update
         self._watch = watch
+        self.caches = ContextCaches()
         self._given: list[Folder] = []  # two may lead to one place
         # These are replaced, never changed, since the indexing threads read them for progress.
         self._indexes: dict[Folder, LiveIndex] = {}
@@ -70,20 +72,20 @@ class Folders:
         self._given = []
         self._index_the_given()
 
-    def place_of(self, uri: str) -> Place:
+    def place_of(self, uri: str) -> FileKey:
         """Follows links, so that a file has one place however it was reached."""
         scheme, _, rest = uri.partition(":")
         if scheme == CELL_SCHEME:
             # It stands below its notebook, so every rule and scope that covers that covers it.
             notebook, _, cell = _REMOTE_WINDOW.sub("", rest).partition("#")
             folder, path = self._place_on_disk(path_of(f"file:{notebook}"))
-            return Place(folder, f"{path}/cell-{quote(unquote(cell), '').replace('%', '')}")
+            return FileKey(folder, f"{path}/cell-{quote(unquote(cell), '').replace('%', '')}")
         if scheme != "untitled":
             return self._place_on_disk(path_of(uri))
         # One with a path in the workspace is a file that is yet to be saved there.
         with suppress(ExcludedError):
             return self._place_on_disk(path_of(uri, scheme))
-        return _named(Place(UNTITLED, unquote(rest).replace("\\", "/").rpartition("/")[2]))
+        return _named(FileKey(UNTITLED, unquote(rest).replace("\\", "/").rpartition("/")[2]))
 
     def name_of(self, uri: str) -> str:
         """What to call a file that has no place, without telling where any link leads."""
@@ -100,13 +102,13 @@ class Folders:
         self.refusals = {given: why for given, why in self.refusals.items() if is_other(given)}
         self._given = [folder for folder in self._given if is_other(folder.uri)]
 
-    def _place_on_disk(self, path: Path | None) -> Place:
+    def _place_on_disk(self, path: Path | None) -> FileKey:
         if path:
-            _named(Place(UNTITLED, path.name))
+            _named(FileKey(UNTITLED, path.name))
             real = Path(os.path.realpath(path))
             roots = [root for root in self.indexes() if real.parent.is_relative_to(root)]
             if root := max(roots, key=len, default=None):
-                return Place(root, real.relative_to(root).as_posix())
+                return FileKey(root, real.relative_to(root).as_posix())
         raise ExcludedError("outside the workspace")
 
     def _index_the_given(self) -> None:
@@ -132,16 +134,16 @@ class Folders:
             index.start()
 
 
-def reason_against(place: Place, index: FolderIndex) -> str | None:
+def reason_against(file_key: FileKey, index: FolderIndex) -> str | None:
     """Why the file may not be read. It need not exist, and the index need not have seen it."""
-    if place.folder == UNTITLED or index.holds(place.path) or place.path in index.waiting:
+    if file_key.folder == UNTITLED or index.holds(file_key.path) or file_key.path in index.waiting:
         return None
-    root = Path(place.folder)
+    root = Path(file_key.folder)
     try:
         return (
-            index.skipped.get(place.path)
-            or PathGate(root).reason_against(place.path)
-            or ("ignored by git" if ignored_among(root, [place.path]) else None)
+            index.skipped.get(file_key.path)
+            or PathGate(root).reason_against(file_key.path)
+            or ("ignored by git" if ignored_among(root, [file_key.path]) else None)
         )
     except RulesError as error:
         return str(error)
@@ -158,7 +160,7 @@ def text_on_disk(root: Path, file: Path) -> str | None:
     return None
 
 
-def _named(place: Place) -> Place:
-    if reason := exclusions.reason_by_name(place.path):
+def _named(file_key: FileKey) -> FileKey:
+    if reason := builtin.reason_by_name(file_key.path):
         raise ExcludedError(reason)
-    return place
+    return file_key

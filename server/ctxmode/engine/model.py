@@ -9,17 +9,17 @@ import httpx
 import msgspec
 from msgspec import Struct
 
-from ctxmode.context.answer import ChatMessage
-from ctxmode.context.request import LONGEST_QUERY
+from ctxmode.conversation.redaction import redact_prose
 from ctxmode.engine.user_settings import ModelSettings, user_settings_file
-from ctxmode.memory.admission import admit
-from ctxmode.validation import OperationError, UsageError
+from ctxmode.protocol.answer import ChatMessage
+from ctxmode.protocol.request import LONGEST_QUERY
+from ctxmode_index.errors import OperationError, UsageError
 
 CONNECT_SECONDS = 10
 LONGEST_COMPLAINT = 300  # characters of an endpoint's own words
 LONGEST_EVENT = 16 << 20  # bytes
 SHORTEST_SECRET = 8  # a local model's key may be "none", which an answer may well say
-_MENDS = {
+_ADVICE = {
     401: "Check CTXMODE_API_KEY.",
     403: "Check CTXMODE_API_KEY.",
     404: "Check CTXMODE_MODEL, and that CTXMODE_ENDPOINT ends as the service says, often with /v1.",
@@ -27,7 +27,7 @@ _MENDS = {
 }
 
 
-class Part(NamedTuple):
+class StreamChunk(NamedTuple):
     text: str
     finish_reason: str | None
 
@@ -82,7 +82,9 @@ class Model:
         """What the endpoint is told in confidence, and may say again in any answer."""
         return [each for each in self._secrets if len(each) >= SHORTEST_SECRET]
 
-    def stream(self, messages: Sequence[ChatMessage], most_tokens: int | None) -> Iterator[Part]:
+    def stream(
+        self, messages: Sequence[ChatMessage], most_tokens: int | None
+    ) -> Iterator[StreamChunk]:
         """Ends only when the endpoint says that the answer is whole, and raises otherwise."""
         key, seconds = self._settings.key.strip(), self._settings.timeout_seconds
         body = {"model": self._settings.name, "messages": messages, "max_tokens": most_tokens}
@@ -104,12 +106,14 @@ class Model:
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise self._failure("cannot be reached", error, "Check that it is running.") from None
         except httpx.TimeoutException:
-            mend = f"Try again, or raise `timeoutSeconds` under [model] in {user_settings_file()}."
-            raise self._failure("timed out", f"nothing came for {seconds:g} s", mend) from None
+            advice = (
+                f"Try again, or raise `timeoutSeconds` under [model] in {user_settings_file()}."
+            )
+            raise self._failure("timed out", f"nothing came for {seconds:g} s", advice) from None
         except (httpx.HTTPError, OSError) as error:
             raise self._failure("broke off its stream", error, "Try again.") from None
 
-    def _parts(self, response: httpx.Response) -> Iterator[Part]:
+    def _parts(self, response: httpx.Response) -> Iterator[StreamChunk]:
         is_whole, length = False, 0
         for line in _lines(response):
             field, _, data = (each.strip() for each in line.partition(b":"))
@@ -129,21 +133,23 @@ class Model:
                 if (length := length + len(text)) > LONGEST_QUERY:
                     cause = f"its answer passed {LONGEST_QUERY:,} characters"
                     raise self._failure("did not stop", cause, "Give `maxTokens`.")
-                yield Part(text, choice.finish_reason)
+                yield StreamChunk(text, choice.finish_reason)
         if not is_whole:
-            mend = "Try again, and check that the endpoint streams chat completions."
-            raise self._failure("broke off its stream", "it ended before the answer did", mend)
+            advice = "Try again, and check that the endpoint streams chat completions."
+            raise self._failure("broke off its stream", "it ended before the answer did", advice)
 
     def _refusal(self, response: httpx.Response) -> OperationError:
-        mend = _MENDS.get(response.status_code, "Check the endpoint, and that the budget fits it.")
+        advice = _ADVICE.get(
+            response.status_code, "Check the endpoint, and that the budget fits it."
+        )
         if (wait := response.headers.get("Retry-After", "")).isdecimal():
-            mend += f" It asks for a wait of {wait} s."
+            advice += f" It asks for a wait of {wait} s."
         said = _complaint(next(response.iter_bytes(1 << 16), b"")) or response.reason_phrase
-        return self._failure(f"answered {response.status_code}", said, mend)
+        return self._failure(f"answered {response.status_code}", said, advice)
 
-    def _failure(self, what: str, cause: object, mend: str) -> OperationError:
-        said = admit(str(cause), self._secrets)  # some services quote a key that they refuse
-        return OperationError(f"{self._name} {what} ({said[:LONGEST_COMPLAINT]}). {mend}")
+    def _failure(self, what: str, cause: object, advice: str) -> OperationError:
+        said = redact_prose(str(cause), self._secrets)  # some services quote a key that they refuse
+        return OperationError(f"{self._name} {what} ({said[:LONGEST_COMPLAINT]}). {advice}")
 
 
 def _lines(response: httpx.Response) -> Iterator[bytes]:

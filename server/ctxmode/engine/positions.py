@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ctxmode.context.request import Position
+from ctxmode.protocol.request import Position
 from ctxmode_index.changes.draft import Point
 
 Encoding = Literal["utf-8", "utf-16", "utf-32"]

@@ -5,47 +5,49 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ctxmode.context.scope import Boundary
-from ctxmode.context.world import World
+from ctxmode.context.scope import ResolvedScope
+from ctxmode.context.snapshot import WorkspaceSnapshot
+from ctxmode.conversation.label import AccessFilter
+from ctxmode.conversation.redaction import echo, redact_prose
 from ctxmode.engine.barred import LiveGate
 from ctxmode.engine.folders import Folders
 from ctxmode.engine.uris import path_of
-from ctxmode.memory.admission import admit, echo
-from ctxmode.memory.label import Reach
-from ctxmode.validation import UsageError
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.errors import UsageError
+from ctxmode_index.search.searcher import FileKey
 
 MOST_CHANGED_FILES = 200
 REMEMBERED_SCOPES = 16
 _NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # other surrogates stand for bytes
 
 
-class Reaches:
+class AccessFilters:
     """Keeps each scope's verdicts for as long as the indexes and rules that they came from."""
 
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
         self._gate = LiveGate({})
-        self._known: dict[tuple[Boundary | None, frozenset[Place]], Reach] = {}
+        self._known: dict[tuple[ResolvedScope | None, frozenset[FileKey]], AccessFilter] = {}
 
-    def of(self, scope: Boundary | None, world: World | None = None) -> Reach:
+    def of(
+        self, scope: ResolvedScope | None, snapshot: WorkspaceSnapshot | None = None
+    ) -> AccessFilter:
         indexes = {root: live.current for root, live in self._folders.indexes().items()}
         if indexes != self._gate.indexes or not self._gate.is_current():
             self._gate, self._known = LiveGate(indexes), {}
         if len(self._known) > REMEMBERED_SCOPES:
             self._known = {}
-        files = _working_set(world) if world and scope and scope.working_set else frozenset()
+        files = _working_set(snapshot) if snapshot and scope and scope.working_set else frozenset()
         if (scope, files) not in self._known:
-            self._known[scope, files] = Reach(scope, files, self._gate)
+            self._known[scope, files] = AccessFilter(scope, files, self._gate)
         return self._known[scope, files]
 
 
-def places_named(paths: Iterable[str], roots: list[str]) -> frozenset[Place]:
+def places_named(paths: Iterable[str], roots: list[str]) -> frozenset[FileKey]:
     """Follows links, so that a file cannot enter a scope under another name."""
-    return frozenset(place for given in paths for place in _places(given, roots))
+    return frozenset(file_key for given in paths for file_key in _places(given, roots))
 
 
-def _places(given: str, roots: list[str]) -> list[Place]:
+def _places(given: str, roots: list[str]) -> list[FileKey]:
     path = path_of(given) if given.startswith("file:") else Path(given)
     if path and given.strip() and not _NO_PATH.search(given):
         # A relative path that several folders hold may mean any of them, and so means them all.
@@ -54,7 +56,7 @@ def _places(given: str, roots: list[str]) -> list[Place]:
         owners = [max(filter(f.is_relative_to, roots), key=len, default="") for f in files]
         if owners and all(owners):
             return [
-                Place(root, _name(file, root)) for file, root in zip(files, owners, strict=True)
+                FileKey(root, _name(file, root)) for file, root in zip(files, owners, strict=True)
             ]
     raise UsageError(
         f"`paths` has `{echo(given)}`, which is not in the workspace. "
@@ -65,14 +67,14 @@ def _places(given: str, roots: list[str]) -> list[Place]:
 def _name(file: Path, root: str) -> str:
     """What names no file may be anything that was pasted by mistake."""
     name = file.relative_to(root).as_posix() + "/" * os.path.isdir(file)
-    return name if os.path.lexists(file) else admit(name)
+    return name if os.path.lexists(file) else redact_prose(name)
 
 
-def _working_set(world: World) -> frozenset[Place]:
+def _working_set(snapshot: WorkspaceSnapshot) -> frozenset[FileKey]:
     changed = (
-        Place(root, path)
-        for root, log in world.changes.items()
+        FileKey(root, path)
+        for root, log in snapshot.changes.items()
         for _, path in log.recent_paths[:MOST_CHANGED_FILES]
     )
-    at_cursor = [world.cursor.place] if world.cursor else []
-    return frozenset([*world.open_files, *world.unsaved, *at_cursor, *changed])
+    at_cursor = [snapshot.cursor.file_key] if snapshot.cursor else []
+    return frozenset([*snapshot.open_files, *snapshot.unsaved, *at_cursor, *changed])

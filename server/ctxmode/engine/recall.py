@@ -7,24 +7,24 @@ from functools import partial
 
 from cachetools import LRUCache, TTLCache
 
-from ctxmode.context.answer import Answer
-from ctxmode.context.request import Request
-from ctxmode.context.world import World
+from ctxmode.context.snapshot import WorkspaceSnapshot
+from ctxmode.conversation import summaries
+from ctxmode.conversation.candidates import Offer, Offers, rule
+from ctxmode.conversation.conversation import UNBEGUN, Conversation, Readable
+from ctxmode.conversation.database import UnwritableStoreError
+from ctxmode.conversation.joining import Joiner
+from ctxmode.conversation.label import AccessFilter, Label
+from ctxmode.conversation.records import Summary
+from ctxmode.conversation.redaction import redact_prose
+from ctxmode.conversation.selection import Selection
+from ctxmode.conversation.store import Address, Store
+from ctxmode.conversation.tuning import Tuning
 from ctxmode.engine.clock import now
 from ctxmode.engine.summariser import Summariser
 from ctxmode.engine.user_settings import ModelSettings, read_user_settings
-from ctxmode.memory import summaries
-from ctxmode.memory.admission import admit
-from ctxmode.memory.conversation import UNBEGUN, Conversation, Readable
-from ctxmode.memory.database import UnwritableStoreError
-from ctxmode.memory.joining import Joiner
-from ctxmode.memory.label import Label, Reach
-from ctxmode.memory.offers import Offer, Offers, rule
-from ctxmode.memory.records import Summary
-from ctxmode.memory.selection import Selection
-from ctxmode.memory.store import Address, Store
-from ctxmode.memory.tuning import Tuning
-from ctxmode.validation import OperationError, UsageError
+from ctxmode.protocol.answer import Answer
+from ctxmode.protocol.request import Request
+from ctxmode_index.errors import OperationError, UsageError
 
 log = logging.getLogger(__name__)
 
@@ -49,14 +49,14 @@ class Recall:
             CACHED_ANSWERS, CACHE_SECONDS
         )
 
-    def readable(self, address: Address | None, reach: Reach) -> Readable:
+    def readable(self, address: Address | None, access: AccessFilter) -> Readable:
         conversation = UNBEGUN
         if address:
             with self._loading, self._store.reading(address) as rows:
                 if rows:
                     conversation = self._loaded.get(address, UNBEGUN).caught_up(rows)
                 self._loaded[address] = conversation
-        return Readable(conversation, reach, now())
+        return Readable(conversation, access, now())
 
     def context_version(self, address: Address, label: Label) -> int:
         """It is stored, so that it rises across processes. Only a change costs a write."""
@@ -77,7 +77,7 @@ class Recall:
         request: Request,
         readable: Readable,
         rules: Sequence[str],
-        world: World,
+        snapshot: WorkspaceSnapshot,
     ) -> tuple[Answer, list[Offer], bool]:
         """The answer, the conversation's part in it, and whether it came from the cache.
 
@@ -97,7 +97,7 @@ class Recall:
 
         joiner, chosen = Joiner(request), []
         if request.mode != "reset":
-            offers = Offers(readable, request.query, _in_sight(world))
+            offers = Offers(readable, request.query, _in_sight(snapshot))
             selection = Selection(request, tuning, offers, joiner.cost)
             chosen = selection.choose(list(map(rule, rules)), overview, summary_around, joiner.room)
         answer = joiner.join(chosen, code)
@@ -106,9 +106,11 @@ class Recall:
             self._answers[key] = answer, chosen
         return answer, chosen, False
 
-    def summarise(self, address: Address, reach: Reach, name: Hashable) -> None:
+    def summarise(self, address: Address, access: AccessFilter, name: Hashable) -> None:
         """Brings the summaries of one scope up to date, ahead of the request that wants them."""
-        self.summariser.ask_for((address, name), lambda: self._write(self.readable(address, reach)))
+        self.summariser.ask_for(
+            (address, name), lambda: self._write(self.readable(address, access))
+        )
 
     def drop(self, address: Address) -> None:
         with self._loading:
@@ -138,7 +140,7 @@ class Recall:
 
     def _goes_on(self, readable: Readable) -> bool:
         """A model must not be sent what was said about a file that has been excluded meanwhile."""
-        return self.summariser.is_running and readable.reach.is_current()
+        return self.summariser.is_running and readable.access.is_current()
 
 
 def _author(settings: ModelSettings) -> Callable[[str], str | None] | None:
@@ -153,7 +155,7 @@ def _author(settings: ModelSettings) -> Callable[[str], str | None] | None:
         try:
             if model:
                 parts = model.stream([{"role": "user", "content": prompt}], SUMMARY_TOKENS)
-                return admit("".join(part.text for part in parts), model.secrets)
+                return redact_prose("".join(part.text for part in parts), model.secrets)
         except OperationError as error:
             log.warning("Summaries are extracted for now. %s", error)
             model = None  # one time-out for the job, not one for each summary
@@ -162,8 +164,8 @@ def _author(settings: ModelSettings) -> Callable[[str], str | None] | None:
     return write
 
 
-def _in_sight(world: World) -> str:
-    if not (at := world.cursor):
+def _in_sight(snapshot: WorkspaceSnapshot) -> str:
+    if not (at := snapshot.cursor):
         return ""
     lines = at.document.lines[max(0, at.row - LINES_IN_SIGHT) : at.row + LINES_IN_SIGHT]
     return "\n".join([at.selected_text, *lines])

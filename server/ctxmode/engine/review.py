@@ -3,19 +3,19 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from ctxmode.context.world import Reviewed
-from ctxmode.validation import UsageError
+from ctxmode.context.snapshot import Reviewed
 from ctxmode_index.document import Document
+from ctxmode_index.errors import UsageError
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.ingest import content_cache
 from ctxmode_index.indexing.versions import differences, read_versions
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.policy.listing import Blob
+from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.workspace.listing import Blob
 
 
 def reviewed_files(
-    base: str, indexes: Mapping[str, FolderIndex], unsaved: Collection[Place]
+    base: str, indexes: Mapping[str, FolderIndex], unsaved: Collection[FileKey]
 ) -> list[Reviewed]:
     """A repository that does not know the base, such as a submodule, is compared with its HEAD."""
     found, is_known = [], base == "HEAD" or not all(index.is_listed for index in indexes.values())
@@ -27,13 +27,13 @@ def reviewed_files(
             is_known |= commit is not None
             if commit := commit or head:
                 bases[prefix] = commit
-        paths = [place.path for place in unsaved if place.folder == root]
+        paths = [file_key.path for file_key in unsaved if file_key.folder == root]
         blobs = differences(Path(root), index, bases, paths) if index.is_listed else {}
         wanted = {(path, blob) for path, blob in blobs.items() if blob}
         old = _at_hand(index)
         old |= read_versions(index.listing, wanted - old.keys(), cache)
         found += [
-            Reviewed(Place(root, path), old.get((path, blob or "")))
+            Reviewed(FileKey(root, path), old.get((path, blob or "")))
             for path, blob in sorted(blobs.items())
             if path not in index.waiting
         ]

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from ctxmode.validation import UsageError
-from ctxmode_index.workspace.exclusions import CREDENTIALS, reason_by_name
+from ctxmode_index.errors import UsageError
+from ctxmode_index.policy.builtin import CREDENTIALS, reason_by_name
 
 SETTINGS_FILE = ".ctxmode.toml"
 

@@ -8,22 +8,23 @@ from typing import Annotated
 
 from msgspec import field
 
-from ctxmode.context.request import Scope
 from ctxmode.engine.roots import SETTINGS_FILE
-from ctxmode.validation import Params, UsageError, mend, validate
-from ctxmode_index.workspace.admission import ExcludedError
-from ctxmode_index.workspace.decoding import decode
-from ctxmode_index.workspace.gate import read_file
+from ctxmode.protocol.request import Scope
+from ctxmode.protocol.validation import Params, describe, validate
+from ctxmode_index.errors import UsageError
+from ctxmode_index.policy.content import ExcludedError
+from ctxmode_index.policy.paths import read_file
+from ctxmode_index.text.decoding import decode
 
 _LINE_NUMBER = re.compile(r"at line (\d+)")
 _KEY = re.compile(r"^[ \t]*+(?:([\w.\"'-]{1,100})[ \t]*+[=:]|\[+([\w.-]{1,100}))", re.MULTILINE)
 
 
-class _File(Params, frozen=True):
-    scopes: Annotated[dict[str, object], mend("tables such as [scopes.backend]")] = field(
+class _SettingsFile(Params, frozen=True):
+    scopes: Annotated[dict[str, object], describe("tables such as [scopes.backend]")] = field(
         default_factory=dict
     )
-    rules: Annotated[tuple[str, ...], mend("a list of sentences")] = ()
+    rules: Annotated[tuple[str, ...], describe("a list of sentences")] = ()
 
 
 class Settings(Params, frozen=True):
@@ -44,7 +45,7 @@ def read_settings(root: Path) -> Settings:
 def _parse(content: bytes) -> Settings:
     if (text := decode(content)) is None:
         raise UsageError("it is not text.")
-    file = validate(_tables(text), _File)
+    file = validate(_tables(text), _SettingsFile)
     scopes = {n: validate(table, Scope, within=f"scopes.{n}") for n, table in file.scopes.items()}
     for name, scope in scopes.items():
         if scope.name is not None or scope.folder is not None:

@@ -4,7 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Hashable
 
-from ctxmode.validation import OperationError
+from ctxmode_index.errors import OperationError
 
 log = logging.getLogger(__name__)
 

@@ -7,56 +7,56 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.world import World
-from ctxmode_index.search.snapshot import Numbers, Snapshot
+from ctxmode.context.snapshot import WorkspaceSnapshot
+from ctxmode_index.search.searcher import Numbers, Searcher
 from ctxmode_index.search.tables import FileColumn, SymbolColumn, prefix_term
+from ctxmode_index.search.terms import name_term, part_terms
 from ctxmode_index.syntax.outline import Symbol
-from ctxmode_index.syntax.terms import name_term, part_terms
 
 MOST_SYMBOLS = 100
 _QUALIFIER = re.compile(r"\.|::|#")
 _SEPARATOR = re.compile(r"[\s_-]+")
 
 
-class Definition(NamedTuple):
+class FoundSymbol(NamedTuple):
     uri: str
     path: str
     symbol: Symbol
     line: str  # the one that names it
 
 
-def find_symbols(world: World, query: str) -> list[Definition]:
+def find_symbols(snapshot: WorkspaceSnapshot, query: str) -> list[FoundSymbol]:
     """The best first. `Cart.to` looks among a type's members, and no query in the open files."""
-    snapshot = Snapshot(world.parts)
+    searcher = Searcher(snapshot.readers)
     *owners, name = _QUALIFIER.split(query.encode(errors="replace").decode().strip())
     owner = owners[-1] if owners else ""
     if owner or name:
-        numbers: Iterable[int] = _candidates(snapshot, owner, name)
+        numbers: Iterable[int] = _candidates(searcher, owner, name)
     else:
-        files = (file for file in map(snapshot.find, world.open_files) if file is not None)
-        numbers = (number for file in files for number in snapshot.symbols.of(file))
+        files = (file for file in map(searcher.find, snapshot.open_files) if file is not None)
+        numbers = (number for file in files for number in searcher.symbols.of(file))
     wanted, pieces = _folded(name), _SEPARATOR.split(name.casefold())
 
-    def matching() -> Iterator[Definition]:
+    def matching() -> Iterator[FoundSymbol]:
         for number in numbers:
-            file, index = snapshot.symbols.locate(number)
-            document = snapshot.document(file)
+            file, index = searcher.symbols.locate(number)
+            document = searcher.document(file)
             symbol = document.outline.symbols[index]
             if all(piece in _folded(symbol.name) for piece in pieces):
-                uri = world.uri_of(snapshot.place(file))
-                yield Definition(uri, document.path, symbol, document.lines[symbol.head])
+                uri = snapshot.uri_of(searcher.file_key(file))
+                yield FoundSymbol(uri, document.path, symbol, document.lines[symbol.head])
 
-    def rank(found: Definition) -> tuple[bool, ...]:
+    def rank(found: FoundSymbol) -> tuple[bool, ...]:
         folded = _folded(found.symbol.name)
         return found.symbol.name != name, folded != wanted, not folded.startswith(wanted)
 
     return sorted(islice(matching(), MOST_SYMBOLS), key=rank)
 
 
-def _candidates(snapshot: Snapshot, owner: str, name: str) -> Iterable[int]:
+def _candidates(searcher: Searcher, owner: str, name: str) -> Iterable[int]:
     """The name's last word may be half typed, so that its beginning has to vouch for it."""
-    numbers: Numbers = np.flatnonzero(snapshot.live_files.repeat(snapshot.symbols.counts))
-    table = snapshot.symbol_table(numbers)
+    numbers: Numbers = np.flatnonzero(searcher.live_files.repeat(searcher.symbols.counts))
+    table = searcher.symbol_table(numbers)
     words = [(table[:, SymbolColumn.PARTS] == term).any(1) for term in part_terms(name)]
     everything = np.ones(len(numbers), bool)
     has_finished_words = np.logical_and.reduce([everything, *words[:-1]])
@@ -70,8 +70,8 @@ def _candidates(snapshot: Snapshot, owner: str, name: str) -> Iterable[int]:
     is_candidate = (is_candidate | (is_exact & (not owner))) & (
         table[:, SymbolColumn.IS_LOCAL] == 0
     )
-    is_test = snapshot.file_table[snapshot.symbols.files_of(numbers), FileColumn.IS_TEST]
-    keys = snapshot.order_keys(snapshot.symbols, numbers), is_test, ~begins_alike, ~has_all_words
+    is_test = searcher.file_table[searcher.symbols.files_of(numbers), FileColumn.IS_TEST]
+    keys = searcher.order_keys(searcher.symbols, numbers), is_test, ~begins_alike, ~has_all_words
     order = np.lexsort([key[is_candidate] for key in (*keys, ~is_exact)])
     return map(int, numbers[is_candidate][order])
 

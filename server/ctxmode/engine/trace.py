@@ -13,15 +13,15 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ctxmode.context.answer import Answer, Item, Recollection, iso_time
-from ctxmode.context.request import Mode, Request, Source
 from ctxmode.engine.barred import barred_among
-from ctxmode.validation import OperationError
-from ctxmode_index.search.snapshot import Place
+from ctxmode.protocol.answer import Answer, Item, MemoryItem, iso_time
+from ctxmode.protocol.request import Mode, Request, Source
+from ctxmode_index.errors import OperationError
+from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.store.locations import Locations
 
 if TYPE_CHECKING:
-    from ctxmode.memory.database import Database
+    from ctxmode.conversation.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class TracedItem(Struct, frozen=True, rename="camel"):
     path: str | None
 
 
-class Entry(Struct, frozen=True, rename="camel", omit_defaults=True):
+class TraceEntry(Struct, frozen=True, rename="camel", omit_defaults=True):
     kind: Literal["request", "answer"]
     time: str
     session_id: str | None
@@ -66,7 +66,7 @@ class Entry(Struct, frozen=True, rename="camel", omit_defaults=True):
 class Trace:
     def __init__(self, locations: Locations) -> None:
         self._file = locations.cache.parent / FILE_NAME  # it outlives a release's index
-        self._pending: deque[tuple[Caller, Callable[[], Entry]]] = deque(maxlen=MOST_ENTRIES)
+        self._pending: deque[tuple[Caller, Callable[[], TraceEntry]]] = deque(maxlen=MOST_ENTRIES)
         self._has_pending = threading.Event()
         self._lock = threading.RLock()
         self._database: Database | None = None
@@ -78,19 +78,21 @@ class Trace:
         self._add(caller, partial(_entry, request, answer, time.time(), seconds, is_cached))
 
     def add_answer(
-        self, caller: Caller, unsupported: list[str], about: Iterable[Place] = ()
+        self, caller: Caller, unsupported: list[str], about: Iterable[FileKey] = ()
     ) -> None:
         """The names are from an answer about these files, and are shown only while those may be."""
         names = [_cut(name) for name in unsupported[:MOST_NAMES]]
-        paths = sorted({place.path for place in about})
+        paths = sorted({file_key.path for file_key in about})
         if len(paths) > MOST_ITEMS or any(_cut(path) != path for path in paths):
             return
-        entry = Entry(
+        entry = TraceEntry(
             "answer", _iso(time.time()), caller[0] or None, unsupported=names, about=paths
         )
         self._add(caller, lambda: entry)
 
-    def recent(self, folders: Sequence[str], session_id: str | None, count: int) -> list[Entry]:
+    def recent(
+        self, folders: Sequence[str], session_id: str | None, count: int
+    ) -> list[TraceEntry]:
         """The oldest first."""
         self.flush()
         with self._lock, self._opened().transaction() as sql:
@@ -134,7 +136,7 @@ class Trace:
             if self._database:
                 self._database.close()
 
-    def _add(self, caller: Caller, entry: Callable[[], Entry]) -> None:
+    def _add(self, caller: Caller, entry: Callable[[], TraceEntry]) -> None:
         self._pending.append((caller, entry))
         self._has_pending.set()
         if not self._thread:
@@ -148,14 +150,16 @@ class Trace:
             self.flush()
 
     def _opened(self) -> "Database":
-        from ctxmode.memory.database import Database
+        from ctxmode.conversation.database import Database
 
         self._database = self._database or Database(self._file, _SCHEMA, 1, is_durable=False)
         return self._database
 
 
-def _entry(request: Request, answer: Answer, when: float, seconds: float, is_cached: bool) -> Entry:
-    return Entry(
+def _entry(
+    request: Request, answer: Answer, when: float, seconds: float, is_cached: bool
+) -> TraceEntry:
+    return TraceEntry(
         "request",
         _iso(when),
         request.session_id,
@@ -170,13 +174,13 @@ def _entry(request: Request, answer: Answer, when: float, seconds: float, is_cac
     )
 
 
-def _still_readable(stored: list[dict[str, Any]], asked: Sequence[str]) -> list[Entry]:
+def _still_readable(stored: list[dict[str, Any]], asked: Sequence[str]) -> list[TraceEntry]:
     """A file that has since been excluded, in any folder of its workspace, is no longer named."""
-    entries = [msgspec.convert(each, Entry) for each in stored]
+    entries = [msgspec.convert(each, TraceEntry) for each in stored]
     roots = {root for each in stored for root in each.get("folders", asked)}
     paths = {item.path for entry in entries for item in entry.items or () if item.path}
     paths.update(path for entry in entries for path in entry.about)
-    barred = {each.path for each in barred_among([Place(r, p) for r in roots for p in paths])}
+    barred = {each.path for each in barred_among([FileKey(r, p) for r in roots for p in paths])}
     return [
         replace(entry, items=entry.items and [i for i in entry.items if i.path not in barred])
         for entry in entries
@@ -184,14 +188,14 @@ def _still_readable(stored: list[dict[str, Any]], asked: Sequence[str]) -> list[
     ]
 
 
-def _traced(item: Item | Recollection) -> TracedItem:
+def _traced(item: Item | MemoryItem) -> TracedItem:
     path, name = item.path if isinstance(item, Item) else None, _cut(_name(item))
     if path and _cut(path) != path:  # no rule could be held against a part of it
         path, name = None, "a file with a long path"
     return TracedItem(item.source, name, item.score, item.tokens, item.changed_at, path)
 
 
-def _name(item: Item | Recollection) -> str:
+def _name(item: Item | MemoryItem) -> str:
     """Where it is from. A fact's key is left out, since it may be a whole sentence."""
     if isinstance(item, Item):
         return f"{item.range.start.line + 1} {item.symbol or ''}".rstrip()

@@ -11,24 +11,25 @@ import platformdirs
 from msgspec import field
 from msgspec.structs import replace
 
-from ctxmode.context.request import ConversationOptions
-from ctxmode.memory.records import Namespace
-from ctxmode.memory.requests import Lifetime
-from ctxmode.validation import Params, UsageError, mend, validate
-from ctxmode_index.workspace.decoding import decode
+from ctxmode.conversation.records import Namespace
+from ctxmode.conversation.requests import Lifetime
+from ctxmode.protocol.request import ConversationOptions
+from ctxmode.protocol.validation import Params, describe, validate
+from ctxmode_index.errors import UsageError
+from ctxmode_index.text.decoding import decode
 
 _VARIABLES = {"endpoint": "CTXMODE_ENDPOINT", "name": "CTXMODE_MODEL", "key": "CTXMODE_API_KEY"}
-_Capacity = Annotated[int, mend("from 1 to 1,000 facts", ge=1, le=1000)]
-_BY_NAMESPACE = mend("a table whose keys are preference, goal, state or glossary")
+_Capacity = Annotated[int, describe("from 1 to 1,000 facts", ge=1, le=1000)]
+_BY_NAMESPACE = describe("a table whose keys are preference, goal, state or glossary")
 
 
 class ModelSettings(Params, frozen=True):
-    endpoint: Annotated[str, mend("a URL such as http://127.0.0.1:8080/v1")] = ""
-    name: Annotated[str, mend("the model's name at that endpoint")] = ""
-    key: Annotated[str, mend("the API key, as text")] = ""
-    proxy: Annotated[str, mend("a URL such as http://proxy.example:3128")] = ""
-    timeout_seconds: Annotated[float, mend("from 0.1 to 3,600 seconds", ge=0.1, le=3600)] = 120
-    summaries: Annotated[bool, mend("true or false")] = False
+    endpoint: Annotated[str, describe("a URL such as http://127.0.0.1:8080/v1")] = ""
+    name: Annotated[str, describe("the model's name at that endpoint")] = ""
+    key: Annotated[str, describe("the API key, as text")] = ""
+    proxy: Annotated[str, describe("a URL such as http://proxy.example:3128")] = ""
+    timeout_seconds: Annotated[float, describe("from 0.1 to 3,600 seconds", ge=0.1, le=3600)] = 120
+    summaries: Annotated[bool, describe("true or false")] = False
 
 
 class UserSettings(Params, frozen=True):

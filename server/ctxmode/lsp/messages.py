@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from ctxmode.context.request import Diagnostic, Range
-from ctxmode.validation import Params, mend
+from ctxmode.protocol.request import Diagnostic, Range
+from ctxmode.protocol.validation import Params, describe
 
 
 class _Message(Struct, frozen=True, rename="camel"):
@@ -31,7 +31,7 @@ class _Capabilities(_Message, frozen=True):
 
 
 class _Options(_Message, frozen=True):
-    generic_features: Annotated[bool, mend("true or false")] = True
+    generic_features: Annotated[bool, describe("true or false")] = True
 
 
 class Initialize(_Message, frozen=True):
@@ -55,14 +55,14 @@ class _Document(_Message, frozen=True):
     language_id: str = ""
 
 
-class _Change(_Message, frozen=True):
+class _ContentChange(_Message, frozen=True):
     text: str
     range: Range | None = None
 
 
 class DocumentEvent(_Message, frozen=True):
     text_document: _Document
-    content_changes: tuple[_Change, ...] = ()
+    content_changes: tuple[_ContentChange, ...] = ()
 
 
 class _FolderChanges(_Message, frozen=True):
@@ -89,13 +89,14 @@ class CodeActions(_Message, frozen=True):
 class Execution(_Message, frozen=True):
     command: str
     arguments: (
-        Annotated[tuple[object, ...], mend("one `context/assemble` request", max_length=1)] | None
+        Annotated[tuple[object, ...], describe("one `context/assemble` request", max_length=1)]
+        | None
     ) = None
 
 
 class SymbolQuery(_Message, frozen=True):
-    query: Annotated[str, mend("a name of up to 500 characters", max_length=500)] = ""
+    query: Annotated[str, describe("a name of up to 500 characters", max_length=500)] = ""
 
 
 class StatusRequest(Params, frozen=True):
-    wait: Annotated[bool, mend("true or false")] = False
+    wait: Annotated[bool, describe("true or false")] = False

@@ -12,7 +12,6 @@ from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcServerNotInitialized
 from pygls.server import JsonRPCServer
 
 from ctxmode import __version__
-from ctxmode.context.request import parse_request
 from ctxmode.engine import conversation_requests
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.positions import Encoding
@@ -22,7 +21,9 @@ from ctxmode.lsp.progress import IndexingProgress
 from ctxmode.lsp.symbols import workspace_symbols
 from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering, plain_converter
 from ctxmode.printing import printable
-from ctxmode.validation import Params, UsageError, parse, validate
+from ctxmode.protocol.request import parse_request
+from ctxmode.protocol.validation import Params, parse, validate
+from ctxmode_index.errors import UsageError
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,13 @@ from tempfile import TemporaryDirectory
 from lsprotocol import types
 from pygls.protocol import JsonRPCProtocol
 
-from ctxmode.context.answer import Answer
-from ctxmode.context.request import Position, Range, parse_request
 from ctxmode.engine.engine import Engine
 from ctxmode.lsp import messages
 from ctxmode.printing import printable
-from ctxmode.validation import OperationError, UsageError, validate
+from ctxmode.protocol.answer import Answer
+from ctxmode.protocol.request import Position, Range, parse_request
+from ctxmode.protocol.validation import validate
+from ctxmode_index.errors import OperationError, UsageError
 from ctxmode_index.store.locations import SHOWN_PREFIX, Locations, make_private_folder
 
 COMMAND = "ctxmode.showContext"

@@ -4,12 +4,12 @@ import re
 
 from lsprotocol.types import SymbolKind
 
-from ctxmode.context.request import Position, Range
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.positions import Encoding, width_of
-from ctxmode.engine.symbol_search import Definition
+from ctxmode.engine.symbol_search import FoundSymbol
 from ctxmode.lsp import messages
-from ctxmode.validation import validate
+from ctxmode.protocol.request import Position, Range
+from ctxmode.protocol.validation import validate
 from ctxmode_index.syntax.outline import Kind
 
 KINDS: dict[Kind, SymbolKind] = {
@@ -35,7 +35,7 @@ def workspace_symbols(engine: Engine, params: object) -> list[object]:
     return [_information(found, engine.encoding) for found in engine.symbols(query)]
 
 
-def _information(found: Definition, encoding: Encoding) -> object:
+def _information(found: FoundSymbol, encoding: Encoding) -> object:
     symbol = found.symbol
     named = re.search(rf"(?<!\w){re.escape(symbol.name)}(?!\w)", found.line)
     start, end = (

@@ -28,7 +28,7 @@ from pygls.protocol import (
     JsonRPCResponseMessage,
 )
 
-from ctxmode.validation import OperationError, UsageError
+from ctxmode_index.errors import OperationError, UsageError
 
 log = logging.getLogger(__name__)
 

@@ -6,17 +6,18 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from ctxmode.context.request import DocumentId, Position, Range, Request, checked
 from ctxmode.engine.folders import text_on_disk
-from ctxmode.validation import UsageError, mend, parse
+from ctxmode.protocol.request import DocumentId, Position, Range, Request, checked
+from ctxmode.protocol.validation import describe, parse
+from ctxmode_index.errors import UsageError
 
 END_OF_LINE = 2**31
 
-_Ordinal = Annotated[int, mend("a whole number, counting from 1", ge=1, le=END_OF_LINE)]
+_Ordinal = Annotated[int, describe("a whole number, counting from 1", ge=1, le=END_OF_LINE)]
 
 
 class Arguments(Request, frozen=True):
-    path: Annotated[str, mend("a file in the repository", min_length=1)] | None = None
+    path: Annotated[str, describe("a file in the repository", min_length=1)] | None = None
     line: _Ordinal | None = None
     column: _Ordinal | None = None
     end_line: _Ordinal | None = None

@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 
 from ctxmode import __version__
 from ctxmode.mcp.descriptions import INSTRUCTIONS
-from ctxmode.validation import OperationError, UsageError
+from ctxmode_index.errors import OperationError, UsageError
 
 if TYPE_CHECKING:
     from ctxmode.mcp.tools import Tools

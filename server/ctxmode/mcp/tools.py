@@ -7,17 +7,18 @@ from typing import Any
 import msgspec
 from mcp.types import Tool, ToolAnnotations
 
-from ctxmode.context.answer import Answer
-from ctxmode.context.request import Request
+from ctxmode.conversation import requests
 from ctxmode.engine import conversation_requests
 from ctxmode.engine.engine import Engine
 from ctxmode.engine.roots import workspace_around
 from ctxmode.mcp import descriptions
 from ctxmode.mcp.arguments import Arguments, request_from
 from ctxmode.mcp.schemas import schema_of
-from ctxmode.memory import requests
 from ctxmode.printing import printable
-from ctxmode.validation import UsageError, one_of
+from ctxmode.protocol.answer import Answer
+from ctxmode.protocol.request import Request
+from ctxmode.protocol.validation import one_of
+from ctxmode_index.errors import UsageError
 
 INDEX_WAIT_SECONDS = 5.0
 ASSEMBLE_CONTEXT = "assemble_context"

@@ -41,7 +41,7 @@ def libraries() -> Iterator[Finding]:
 
 
 def git() -> Iterator[Finding]:
-    from ctxmode_index.workspace.git_process import GitError, run
+    from ctxmode_index.git.process import GitError, run
 
     try:
         version = run(Path(os.path.abspath(os.sep)), ["version"]).strip()
@@ -86,8 +86,8 @@ def _load_everything(server: str) -> int:
     import_module(server)
     from ctxmode.context.rank.chunks import Question
     from ctxmode.context.rank.network import WEIGHTS, network
-    from ctxmode.context.request import TokenizerName
     from ctxmode.context.tokens import tokenizer_named
+    from ctxmode.protocol.request import TokenizerName
     from ctxmode_index.syntax.languages import LANGUAGES
     from ctxmode_index.syntax.parse import outline_of
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ctxmode.cli.doctor.finding import Finding
 
 if TYPE_CHECKING:
-    from ctxmode_index.workspace.listing import Listing
+    from ctxmode_index.policy.listing import Listing
 
 
 def root_for(path: Path, directory: Path) -> Path:
@@ -45,7 +45,7 @@ def settings(root: Path) -> Iterator[Finding]:
 
 
 def watching(root: Path) -> Iterator[Finding]:
-    from ctxmode_index.workspace.watcher import Watcher
+    from ctxmode_index.indexing.watcher import Watcher
 
     if not isinstance(listing := _listing(root), str):
         watcher = Watcher(listing.root, lambda _: None)
@@ -77,8 +77,8 @@ def fate_of(path: Path, root: Path) -> Iterator[Finding]:
 def _content_of(listing: "Listing", path: str) -> Finding:
     from ctxmode_index.indexing.indexer import NOT_IN_THE_CLONE, sources_of
     from ctxmode_index.indexing.ingest import PARSE_SECONDS, read_texts
+    from ctxmode_index.policy.redaction.values import REDACTED
     from ctxmode_index.syntax.parse import outline_of
-    from ctxmode_index.workspace.credential_values import REDACTED
 
     states, texts = read_texts(listing.root, sources_of(listing.root, listing, [path]))
     if not texts:
@@ -98,8 +98,8 @@ def _content_of(listing: "Listing", path: str) -> Finding:
 
 def _rule_against(listing: "Listing", path: str) -> str | None:
     """A folder's path ends with a slash."""
-    from ctxmode_index.workspace.gate import IGNORE_FILE, PathGate
-    from ctxmode_index.workspace.listing import git_rules_against
+    from ctxmode_index.policy.listing import git_rules_against
+    from ctxmode_index.policy.paths import IGNORE_FILE, PathGate
 
     gate, name = PathGate(listing.root, listing.read_unchecked_out), path.rstrip("/")
     if rule := gate.ignore_files.rule_against(name, is_folder=name != path):
@@ -115,8 +115,8 @@ def _rule_against(listing: "Listing", path: str) -> str | None:
 def _listing(root: Path) -> "Listing | str":
     """Or why there is none."""
     from ctxmode.engine.roots import check_root
-    from ctxmode.validation import UsageError
-    from ctxmode_index.workspace.listing import list_files
+    from ctxmode_index.errors import UsageError
+    from ctxmode_index.policy.listing import list_files
 
     try:
         check_root(root)

@@ -1,28 +1,28 @@
 """Ranks chunks by their chance of being what a question is about."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.rank.network import Signals, best_of_group, relative
-from ctxmode.context.view import View
+from ctxmode.context.rank.network import Features, best_of_group, relative
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode_index.caching import cached_property
 from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed
-from ctxmode_index.search.snapshot import Mask, Numbers, top
+from ctxmode_index.search.searcher import Mask, Numbers, top
+from ctxmode_index.search.sparse import Floats, SparseVector, Terms, first_of_equals
 from ctxmode_index.search.tables import (
     IS_FUNCTION,
     ChunkColumn,
     FileColumn,
     SymbolColumn,
 )
-from ctxmode_index.search.tally import Floats, Tally, Terms, first_of_equals
-from ctxmode_index.syntax.terms import TermCounts, count_terms, name_term, words
+from ctxmode_index.search.terms import TermCounts, count_terms, name_term, words
 
 MOST_TERMS = 300
 MOST_REPEATS = 4
 BY_WORDS, BY_TITLE, BY_MEANING, BY_NAME = 150, 40, 40, 40  # candidates from each search
 BEST_FILES, MOST_PER_FILE = 8, 100
-LEADERS = 12  # the best matches, whose callers and callees gain from them
+FEEDBACK_CHUNKS = 12  # the best matches, whose callers and callees gain from them
 FUSION_OFFSET = 10  # the k of reciprocal rank fusion
 # A match by words is noise under this share of the best match's score, or of what the few
 # rarest words would score. The second stops one common word from answering a whole question.
@@ -35,7 +35,7 @@ class Question(NamedTuple):
     terms: Terms
     weights: Floats
     in_title: Floats  # one for the terms of its first line
-    names: Tally  # every word, as a name
+    names: SparseVector  # every word, as a name
     vector: np.ndarray
 
     @classmethod
@@ -50,50 +50,52 @@ class Question(NamedTuple):
         terms, counts = terms[kept], counts[kept]
         vector = embed(TermCounts(np.zeros_like(terms), terms, counts), 1)[0]
         names = np.array([name_term(word.decode()) for word in set(words(text))], np.uint32)
-        return cls(terms, relative(weights[kept]), in_title[kept], Tally.of(names), vector)
+        return cls(terms, relative(weights[kept]), in_title[kept], SparseVector.of(names), vector)
 
 
 class Chunks:
     """The chunks that are worth weighing, in a repeatable order."""
 
-    def __init__(self, view: View, question: Question, searchable: Mask, breadth: float) -> None:
+    def __init__(
+        self, scoped: ScopedSnapshot, question: Question, searchable: Mask, breadth: float
+    ) -> None:
         """`breadth` multiplies the number of candidates, for budgets that can hold more."""
-        self._view = view
-        self._snapshot = snapshot = view.snapshot
+        self._scoped = scoped
+        self._searcher = searcher = scoped.searcher
         self._question = question
-        self._found = snapshot.chunk_words.bm25(question.terms)
+        self._found = searcher.chunk_words.bm25(question.terms)
         self._by_words = self._found.scores(question.weights) * searchable
         self._by_title = self._by_words
         if not question.in_title.all():
             self._by_title = self._found.scores(question.in_title) * searchable
-        self._by_path = snapshot.path_words.bm25(question.terms).scores(question.weights)
+        self._by_path = searcher.path_words.bm25(question.terms).scores(question.weights)
         self._by_file = self._score_files()
 
-        is_test = snapshot.file_table[:, FileColumn.IS_TEST]
-        is_source = (snapshot.file_table[:, FileColumn.FAMILY] != 0) & (is_test == 0)
+        is_test = searcher.file_table[:, FileColumn.IS_TEST]
+        is_source = (searcher.file_table[:, FileColumn.FAMILY] != 0) & (is_test == 0)
         promise = relative(self._by_file) + 0.4 * relative(self._by_path)
         best_files = top(promise * (1 + is_source), BEST_FILES)[: 4 * BEST_FILES]
         # Tests and manuals repeat a question's words, and would crowd out the code it is about.
         rough = self._by_words * ((1 + is_source) * (1 + promise / 2)).repeat(
-            snapshot.chunks.counts
+            searcher.chunks.counts
         )
         found = [
-            snapshot.best_chunks(rough, int(BY_WORDS * breadth)),
-            snapshot.best_chunks(self._by_words, int(BY_TITLE * breadth)),
-            snapshot.nearest(question.vector, int(BY_MEANING * breadth), searchable),
+            searcher.best_chunks(rough, int(BY_WORDS * breadth)),
+            searcher.best_chunks(self._by_words, int(BY_TITLE * breadth)),
+            searcher.nearest(question.vector, int(BY_MEANING * breadth), searchable),
             self._defining_names(),
-            snapshot.chunks.in_files(best_files, MOST_PER_FILE),
+            searcher.chunks.in_files(best_files, MOST_PER_FILE),
             self._best_of_open_files(),
         ]
         if self._by_title is not self._by_words:
-            found.append(snapshot.best_chunks(self._by_title, BY_TITLE))
+            found.append(searcher.best_chunks(self._by_title, BY_TITLE))
         pool = np.concatenate(found)
-        self.numbers = snapshot.in_order(snapshot.chunks, pool[searchable[pool]])
+        self.numbers = searcher.in_order(searcher.chunks, pool[searchable[pool]])
         self.count = len(self.numbers)
-        self.files = snapshot.chunks.files_of(self.numbers)
-        self.table = snapshot.chunk_table(self.numbers)
+        self.files = searcher.chunks.files_of(self.numbers)
+        self.table = searcher.chunk_table(self.numbers)
         self.cosines = (
-            snapshot.vectors(self.numbers).astype(np.float32)
+            searcher.vectors(self.numbers).astype(np.float32)
             @ question.vector.astype(np.float32)
             / UNIT
         )
@@ -119,13 +121,13 @@ class Chunks:
         return (by_words + by_meaning) * FUSION_OFFSET / 2
 
     @cached_property
-    def signals(self) -> Signals:
-        snapshot, numbers, files = self._snapshot, self.numbers, self.files
-        words_, firsts = relative(self._by_words), snapshot.chunks.firsts
+    def features(self) -> Features:
+        searcher, numbers, files = self._searcher, self.numbers, self.files
+        words_, firsts = relative(self._by_words), searcher.chunks.firsts
         is_name = self._question.terms & 1
-        file_rows = snapshot.file_table[files]
+        file_rows = searcher.file_table[files]
         unique_files, of_file = np.unique(files, return_inverse=True)
-        recent = [firsts[file] + n for file, _, edit in self._view.edits for n in edit.chunks]
+        recent = [firsts[file] + n for file, _, edit in self._scoped.edits for n in edit.chunks]
         return {
             "words": words_[numbers],
             "word_rank": np.log1p(_ranks(words_[numbers])),
@@ -145,7 +147,7 @@ class Chunks:
             "recently_changed": np.isin(numbers, recent),
             "size": np.log(self.table[:, ChunkColumn.SIZE] + 10.0),
             "names": np.log1p(self.table[:, ChunkColumn.NAME_COUNT]),
-            "file_size": np.log(snapshot.chunks.counts[files]),
+            "file_size": np.log(searcher.chunks.counts[files]),
             "is_code": file_rows[:, FileColumn.FAMILY] != 0,
             "is_test": file_rows[:, FileColumn.IS_TEST],
             "question_length": np.log1p(len(self._question.terms)),
@@ -153,7 +155,7 @@ class Chunks:
             "meaning_gap": self.cosines - self.cosines.max(initial=0),
             "best_meaning_in_file": best_of_group(self.cosines, of_file),
             "fused": self.fused,
-            **self._symbol_signals(words_[numbers]),
+            **self._symbol_features(words_[numbers]),
         }
 
     def with_their_symbols(self, marked: Mask) -> Mask:
@@ -164,31 +166,37 @@ class Chunks:
     def _symbols(self) -> tuple[Numbers, Numbers]:
         """Each chunk's symbol, or a negative number; and the same numbered from zero."""
         places = self.table[:, ChunkColumn.SYMBOL].astype(int)
-        firsts = self._snapshot.symbols.firsts[self.files]
+        firsts = self._searcher.symbols.firsts[self.files]
         symbols = np.where(places > 0, firsts + places - 1, -1 - self.numbers)
         return symbols, np.unique(symbols, return_inverse=True)[1]
 
-    def _symbol_signals(self, by_words: Floats) -> Signals:
-        snapshot, question = self._snapshot, self._question
+    def _symbol_features(self, by_words: Floats) -> Features:
+        searcher, question = self._searcher, self._question
         symbols, of_symbol = self._symbols
         has_symbol = symbols >= 0
         table = np.zeros((self.count, SymbolColumn.WIDTH), np.uint32)
-        table[has_symbol] = snapshot.symbol_table(symbols[has_symbol])
+        table[has_symbol] = searcher.symbol_table(symbols[has_symbol])
         names, parts = table[:, SymbolColumn.NAME], table[:, SymbolColumn.PARTS]
-        rarity = Tally(question.terms, self._found.rarity * question.weights)
-        title = Tally(question.terms, question.in_title)
+        idf = SparseVector(question.terms, self._found.idf * question.weights)
+        title = SparseVector(question.terms, question.in_title)
         part_count = (parts != 0).sum(axis=1) + 0.5
-        specificity = 1 / np.log2(2 + snapshot.users_of(names))
+        specificity = 1 / np.log2(2 + searcher.users_of(names))
 
         # The code to change is often what the best matches call, or what calls them.
-        leaders = np.argsort(-by_words, kind="stable")[:LEADERS]
-        users, used = snapshot.names_in(self.numbers)
-        leading = np.zeros(self.count)
-        leading[leaders] = by_words[leaders] ** 2
+        feedback = np.argsort(-by_words, kind="stable")[:FEEDBACK_CHUNKS]
+        users, used = searcher.names_in(self.numbers)
+        feedback_weights = np.zeros(self.count)
+        feedback_weights[feedback] = by_words[feedback] ** 2
         is_call = used != names[users]
-        from_leaders = is_call & (leading[users] > 0)
-        called = Tally.of(used[from_leaders], leading[users[from_leaders]]).at(names).round(6)
-        defined = Tally.of(names[leaders], (leading * specificity)[leaders], np.maximum)
+        from_feedback = is_call & (feedback_weights[users] > 0)
+        called = (
+            SparseVector.of(used[from_feedback], feedback_weights[users[from_feedback]])
+            .at(names)
+            .round(6)
+        )
+        defined = SparseVector.of(
+            names[feedback], (feedback_weights * specificity)[feedback], np.maximum
+        )
         return {
             "is_function": IS_FUNCTION[table[:, SymbolColumn.KIND]] & has_symbol,
             "has_symbol": has_symbol,
@@ -197,10 +205,10 @@ class Chunks:
             & (table[:, SymbolColumn.HEAD] >= self.table[:, ChunkColumn.START]),
             "best_words_in_symbol": best_of_group(by_words, of_symbol),
             "name_asked": question.names.at(names) * specificity,
-            "identifier_asked": rarity.at(names) / 10,
+            "identifier_asked": idf.at(names) / 10,
             "owner_asked": question.names.at(table[:, SymbolColumn.OWNER]),
-            "name_parts": rarity.at(parts).sum(axis=1) / self._rarest,
-            "share_of_name": (rarity.at(parts) > 0).sum(axis=1) / part_count,
+            "name_parts": idf.at(parts).sum(axis=1) / self._rarest,
+            "share_of_name": (idf.at(parts) > 0).sum(axis=1) / part_count,
             "share_of_name_in_title": title.at(parts).sum(axis=1) / part_count,
             "name_specificity": specificity * has_symbol,
             "called_by_best": np.sqrt(called * specificity),
@@ -209,13 +217,11 @@ class Chunks:
 
     @cached_property
     def _rarest(self) -> float:
-        return (
-            float(np.sort(self._found.rarity * self._question.weights)[-RAREST_TERMS:].sum()) + 1e-9
-        )
+        return float(np.sort(self._found.idf * self._question.weights)[-RAREST_TERMS:].sum()) + 1e-9
 
     def _score_files(self) -> Floats:
         """Each term counts once for a file, by its best chunk there."""
-        matches, chunks = self._found.matches, self._snapshot.chunks
+        matches, chunks = self._found.matches, self._searcher.chunks
         files = chunks.files[matches.rows]
         starts = np.flatnonzero(first_of_equals(files) | first_of_equals(matches.terms))
         gains = (
@@ -228,15 +234,15 @@ class Chunks:
 
     def _defining_names(self) -> Numbers:
         """The chunks that define the question's words, the least ambiguous first."""
-        snapshot = self._snapshot
-        found = snapshot.definitions.matches(self._question.names.terms)
+        searcher = self._searcher
+        found = searcher.definitions.matches(self._question.names.terms)
         symbols = found.rows[top(1 / np.bincount(found.terms)[found.terms], BY_NAME)]
-        first_chunks = snapshot.chunks.firsts[snapshot.symbols.files_of(symbols)]
-        chunks = first_chunks + snapshot.symbol_table(symbols)[:, SymbolColumn.CHUNK]
-        return snapshot.in_order(snapshot.chunks, chunks)[: 4 * BY_NAME]
+        first_chunks = searcher.chunks.firsts[searcher.symbols.files_of(symbols)]
+        chunks = first_chunks + searcher.symbol_table(symbols)[:, SymbolColumn.CHUNK]
+        return searcher.in_order(searcher.chunks, chunks)[: 4 * BY_NAME]
 
     def _best_of_open_files(self) -> Numbers:
-        chunks = self._snapshot.chunks.in_files(np.array(self._view.open_files, int))
+        chunks = self._searcher.chunks.in_files(np.array(self._scoped.open_files, int))
         return chunks[top(self._by_words[chunks], BY_TITLE)][: 4 * BY_TITLE]
 
 

@@ -1,16 +1,16 @@
 """Ranks lines of other code by how much of what is typed next they are likely to show."""
 
 from collections import defaultdict
-from functools import cached_property
 
 import numpy as np
 
-from ctxmode.context.rank.network import Signals, relative
-from ctxmode.context.rank.scene import Rows, Scene, pairs_of, spread
-from ctxmode_index.search.snapshot import Numbers
+from ctxmode.context.rank.cursor_context import CursorContext, Rows, pairs_of, spread
+from ctxmode.context.rank.network import Features, relative
+from ctxmode_index.caching import cached_property
+from ctxmode_index.search.searcher import Numbers
+from ctxmode_index.search.sparse import Floats, SparseVector
 from ctxmode_index.search.tables import FileColumn
-from ctxmode_index.search.tally import Floats, Tally
-from ctxmode_index.syntax.terms import line_terms
+from ctxmode_index.search.terms import line_terms
 
 COMMENT_STARTS = ("//", "#", "*", "/*", "--", '"""')
 
@@ -18,19 +18,19 @@ COMMENT_STARTS = ("//", "#", "*", "/*", "--", '"""')
 class Lines:
     """Lines of code from several files, in the order of their paths, with their terms."""
 
-    def __init__(self, scene: Scene, *selections: Rows) -> None:
-        self._scene = scene
+    def __init__(self, context: CursorContext, *selections: Rows) -> None:
+        self._context = context
         chosen: Rows = defaultdict(set)
         for selection in selections:
             for file, rows in selection.items():
                 chosen[file] |= rows
         self.texts: list[str] = []
         files, all_rows, chunks = [], [], []
-        for file in sorted(chosen, key=scene.snapshot.place):
-            document = scene.snapshot.document(file)
+        for file in sorted(chosen, key=context.searcher.file_key):
+            document = context.searcher.document(file)
             lines, hidden = (
                 document.lines,
-                scene.cursor.in_sight if file == scene.resolver.file else (),
+                context.cursor.in_sight if file == context.resolver.file else (),
             )
             kept = [
                 r
@@ -42,7 +42,7 @@ class Lines:
             files.append((file, len(kept)))
             chunks.append(
                 document.chunk_starts.searchsorted(kept, "right")
-                + (scene.snapshot.chunks.firsts[file] - 1)
+                + (context.searcher.chunks.firsts[file] - 1)
             )
         self.count = len(all_rows)
         self.files: Numbers = np.array([f for f, _ in files], int).repeat([n for _, n in files])
@@ -66,35 +66,35 @@ class Lines:
         """For each name, the number of the pair that it ends."""
         return self._pair_vocabulary[1]
 
-    def cued_names(self) -> Tally:
+    def cued_names(self) -> SparseVector:
         """Terms, weighted by how much the lines before them resemble those before the cursor."""
-        return Tally(
+        return SparseVector(
             self._vocabulary,
             np.bincount(self._words, self._cue[self._places] ** 2, len(self._vocabulary)).astype(
                 float
             ),
         )
 
-    def followers(self) -> Tally:
+    def followers(self) -> SparseVector:
         """The names that follow the one that was typed last, with their shares."""
-        following = Tally.of(self.names[1:][self.names[:-1] == self._scene.last_name])
-        return Tally(following.terms, following.values / (1 + following.values.sum()))
+        following = SparseVector.of(self.names[1:][self.names[:-1] == self._context.last_name])
+        return SparseVector(following.terms, following.values / (1 + following.values.sum()))
 
-    def signals(self, expected: Tally) -> Signals:
+    def features(self, expected: SparseVector) -> Features:
         """`expected` has the chance of each defined name to be used next."""
-        scene, snapshot = self._scene, self._scene.snapshot
+        context, searcher = self._context, self._context.searcher
         name_counts = np.bincount(self.name_places, minlength=self.count)
         pair_terms, pairs = self._pair_vocabulary
-        is_new = (scene.pairs_in_sight.at(pair_terms) == 0)[pairs]
-        likeness = scene.likeness[self.chunks]
+        is_new = (context.pairs_in_sight.at(pair_terms) == 0)[pairs]
+        likeness = context.likeness[self.chunks]
         votes = np.bincount(pairs, (self._cue * likeness)[self.name_places], len(pair_terms))
         repeats = np.bincount(pairs, minlength=len(pair_terms))
         chances = expected.at(self._vocabulary)[self._name_words]
-        nearness = scene.above.at(self._vocabulary)
-        is_known = (scene.uses.at(self._vocabulary) > 0)[self._name_words]
-        is_own = self.files == scene.resolver.file
-        files = snapshot.file_table[self.files]
-        shared = files == scene.resolver.file_row
+        nearness = context.above.at(self._vocabulary)
+        is_known = (context.uses.at(self._vocabulary) > 0)[self._name_words]
+        is_own = self.files == context.resolver.file
+        files = searcher.file_table[self.files]
+        shared = files == context.resolver.file_row
 
         def over_names(values: Floats) -> Floats:
             return np.bincount(self.name_places, values, self.count).astype(float)
@@ -131,29 +131,29 @@ class Lines:
             "repeated_pairs": share(np.log(repeats)[pairs] * is_new),
             "unlikely_names": np.log1p(over_names(likely < 0.1)),
             "known_names": share(is_known),
-            "names_in_function": share((nearness > scene.function_nearness)[self._name_words]),
-            "names_below": share(scene.below.at(self._vocabulary)[self._name_words]),
-            "rare_near_terms": np.log1p(self._sum(scene.rarity.at(self._vocabulary) * nearness)),
-            "follows_last_name": over_names(np.roll(self.names, 1) == scene.last_name).clip(0, 1),
-            "like_function_name": np.log1p(self._sum(scene.function_name.at(self._vocabulary))),
+            "names_in_function": share((nearness > context.function_nearness)[self._name_words]),
+            "names_below": share(context.below.at(self._vocabulary)[self._name_words]),
+            "rare_near_terms": np.log1p(self._sum(context.idf.at(self._vocabulary) * nearness)),
+            "follows_last_name": over_names(np.roll(self.names, 1) == context.last_name).clip(0, 1),
+            "like_function_name": np.log1p(self._sum(context.function_name.at(self._vocabulary))),
             "chunk_likeness": likeness,
             "same_file": is_own,
-            "nearness": is_own / np.sqrt(1 + abs(self.rows - scene.cursor.row) / 20),
+            "nearness": is_own / np.sqrt(1 + abs(self.rows - context.cursor.row) / 20),
             "same_folder": shared[:, FileColumn.FOLDER],
             "is_test": files[:, FileColumn.IS_TEST],
-            "is_open": spread(scene.view.open_files, len(snapshot.live_files))[self.files],
+            "is_open": spread(context.scoped.open_files, len(searcher.live_files))[self.files],
             "is_edited": np.isin(
                 self.files << 24 | self.rows,
-                [file << 24 | row for file, rows in scene.edited_rows.items() for row in rows],
+                [file << 24 | row for file, rows in context.edited_rows.items() for row in rows],
             ),
             **self._shape(),
-            **scene.signals(),
+            **context.features(),
         }
 
-    def _shape(self) -> Signals:
+    def _shape(self) -> Features:
         code, lengths, indents = self._code, self.lengths, self.indents
-        start = self._scene.typed.lstrip()[:4]
-        own_indent = len(self._scene.typed) - len(self._scene.typed.lstrip())
+        start = self._context.typed.lstrip()[:4]
+        own_indent = len(self._context.typed) - len(self._context.typed.lstrip())
         return {
             "length": np.log1p(lengths),
             "indent_gap": np.tanh((indents - own_indent) / 8),
@@ -181,8 +181,8 @@ class Lines:
     def _likenesses(self) -> dict[int, Floats]:
         """The share of each of the last three lines, by rarity, that each line here holds."""
         found = {}
-        for offset, line in self._scene.lines_by_offset.items():
-            weights = Tally(line.terms, self._scene.rarity.at(line.terms) + 0.5)
+        for offset, line in self._context.lines_by_offset.items():
+            weights = SparseVector(line.terms, self._context.idf.at(line.terms) + 0.5)
             total = (weights.values * line.values).sum() + 3
             found[offset] = np.minimum(self._sum(weights.at(self._vocabulary)) / total, 1)
         return found
@@ -202,7 +202,7 @@ class Lines:
         return shifted
 
 
-def lines_near(scene: Scene) -> list[Rows]:
+def lines_near(context: CursorContext) -> list[Rows]:
     """The search's hits, the uncommitted lines, and the cursor's own file."""
-    own = {} if scene.resolver.file is None else {scene.resolver.file: set(scene.own_rows)}
-    return [scene.rows_of(scene.hits), scene.edited_rows, own]
+    own = {} if context.resolver.file is None else {context.resolver.file: set(context.own_rows)}
+    return [context.rows_of(context.hits), context.edited_rows, own]

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxmode_index.search.snapshot import Numbers
-from ctxmode_index.search.tally import Floats
+from ctxmode_index.search.searcher import Numbers
+from ctxmode_index.search.sparse import Floats
 
 WEIGHTS = Path(__file__).parents[2] / "data"
-EXPLAINED_SIGNALS = 8
+EXPLAINED_FEATURES = 8
 
-Signals = Mapping[str, Any]  # each is an array with a value for each candidate, or one for all
+Features = Mapping[str, Any]  # each is an array with a value for each candidate, or one for all
 Matrix = NDArray[np.float32]
 
 
@@ -25,16 +25,18 @@ class Network:
             self._means = stored["means"]
             self._layers = [(stored[f"weights{n}"], stored[f"biases{n}"]) for n in range(3)]
 
-    def logits(self, signals: Signals, count: int) -> Floats:
-        return self._forward(as_matrix(signals, self._names, count))
+    def logits(self, features: Features, count: int) -> Floats:
+        return self._forward(as_matrix(features, self._names, count))
 
-    def strongest(self, signals: Signals, candidate: int) -> dict[str, float]:
+    def strongest(self, features: Features, candidate: int) -> dict[str, float]:
         """The signals whose being average would most change one candidate's score."""
-        values = [signals[n][candidate] if np.ndim(signals[n]) else signals[n] for n in self._names]
+        values = [
+            features[n][candidate] if np.ndim(features[n]) else features[n] for n in self._names
+        ]
         trials = np.tile(np.array(values, np.float32)[:, None], len(values) + 1)
         np.fill_diagonal(trials, self._means)
         logits = self._forward(trials)
-        order = np.argsort(-abs(logits[:-1] - logits[-1]), kind="stable")[:EXPLAINED_SIGNALS]
+        order = np.argsort(-abs(logits[:-1] - logits[-1]), kind="stable")[:EXPLAINED_FEATURES]
         return {self._names[n]: round(float(values[n]), 3) for n in order}
 
     def _forward(self, values: Matrix) -> Floats:
@@ -51,11 +53,11 @@ def network(name: str) -> Network:
     return Network(WEIGHTS / f"{name}.npz")
 
 
-def as_matrix(signals: Signals, names: list[str], count: int) -> Matrix:
+def as_matrix(features: Features, names: list[str], count: int) -> Matrix:
     """A row for each signal."""
     matrix = np.empty((len(names), count), np.float32)
     for row, name in zip(matrix, names, strict=True):
-        row[:] = signals[name]
+        row[:] = features[name]
     return matrix
 
 

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
-
-from cachetools import LRUCache
 
 from ctxmode.context.resolve.modules import Modules
+from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode_index.document import Document
-from ctxmode_index.search.snapshot import Place, Snapshot
+from ctxmode_index.search.searcher import FileKey, Searcher
 from ctxmode_index.syntax.imports import DEFAULT_EXPORT, EVERYTHING, Import, imports_in
 
 MOST_REEXPORTS = 4  # in a row
@@ -40,43 +38,40 @@ class Bindings:
         return [*(target.file for target in self.names.values()), *in_modules, *self.wildcards]
 
 
-_remembered: LRUCache[object, Bindings] = LRUCache(4)
-# A review comes back to the same callers for one change after another.
-_by_snapshot: WeakKeyDictionary[Snapshot, dict[object, Bindings]] = WeakKeyDictionary()
-
-
-def bindings_of(snapshot: Snapshot, place: Place, document: Document, more: str = "") -> Bindings:
+def bindings_of(
+    scoped: ScopedSnapshot, file_key: FileKey, document: Document, more: str = ""
+) -> Bindings:
     """`more` is code that may hold further imports, as a function's body may."""
     imports = _imports(document) + imports_in(more, document.language)
-    known = _by_snapshot.setdefault(snapshot, {})
-    if (bindings := known.get((place, imports))) is None:
-        bindings = known[place, imports] = _across_edits(snapshot, place, document, imports)
+    known = scoped.bindings
+    if (bindings := known.get((file_key, imports))) is None:
+        bindings = known[file_key, imports] = _across_edits(scoped, file_key, document, imports)
     return bindings
 
 
 def _across_edits(
-    snapshot: Snapshot, place: Place, document: Document, imports: tuple[Import, ...]
+    scoped: ScopedSnapshot, file_key: FileKey, document: Document, imports: tuple[Import, ...]
 ) -> Bindings:
     # Typing in a file seldom changes what its imports mean: only its own names could.
-    file = snapshot.find(place)
+    searcher = scoped.searcher
+    file = searcher.find(file_key)
     others = tuple(
-        None if part.segment.paths == [place.path] and part.folder == place.folder else part
-        for part in snapshot.parts
+        None
+        if reader.segment.paths == [file_key.path] and reader.folder == file_key.folder
+        else reader
+        for reader in searcher.readers
     )
     key = (
-        place,
+        file_key,
         imports,
         others,
-        None if file is None else snapshot.names_defined_in(file).tobytes(),
+        None if file is None else searcher.names_defined_in(file).tobytes(),
     )
-    if (bindings := _remembered.get(key)) is None:
-        bindings = _remembered[key] = _bind(
-            snapshot, Modules(snapshot, place, document.language.name), imports
-        )
-    return bindings
+    modules = Modules(searcher, file_key, document.language.name)
+    return scoped.caches.bindings.get(key, lambda: _bind(searcher, modules, imports))
 
 
-def _bind(snapshot: Snapshot, modules: Modules, imports: tuple[Import, ...]) -> Bindings:
+def _bind(searcher: Searcher, modules: Modules, imports: tuple[Import, ...]) -> Bindings:
     bindings, files_of = Bindings(), cache(modules.files)
     for local, module, name in imports[:MOST_IMPORTS]:
         files = files_of(module)
@@ -84,37 +79,37 @@ def _bind(snapshot: Snapshot, modules: Modules, imports: tuple[Import, ...]) -> 
             bindings.wildcards += files
         elif name is None and files:
             bindings.modules[local] = files
-        elif name and files and snapshot.defines(files[0], name, as_member=False):
+        elif name and files and searcher.defines(files[0], name, as_member=False):
             bindings.names[local] = Target(files[0], name)
         elif name and (inner := modules.submodule(module, name)):
             bindings.modules[local] = inner
         elif name and files:
-            bindings.names[local] = exported(snapshot, files[0], name) or Target(files[0], name)
+            bindings.names[local] = exported(searcher, files[0], name) or Target(files[0], name)
         elif not module.startswith((".", "crate", "self", "super")):
             bindings.external.add(local)
     return bindings
 
 
-def exported(snapshot: Snapshot, file: int, name: str) -> Target | None:
+def exported(searcher: Searcher, file: int, name: str) -> Target | None:
     """Where the name that a file offers is defined: the fewest re-exports away."""
-    if snapshot.defines(file, name, as_member=False):
+    if searcher.defines(file, name, as_member=False):
         return Target(file, name)
     steps = {Target(file, name): 0}  # files may re-export each other, and by many ways
     pending = deque(steps)
     while pending:
         target = pending.popleft()
-        for source in _sources(snapshot, *target) if steps[target] < MOST_REEXPORTS else ():
+        for source in _sources(searcher, *target) if steps[target] < MOST_REEXPORTS else ():
             if source not in steps:
                 steps[source] = steps[target] + 1
-                if snapshot.defines(*source, as_member=False):
+                if searcher.defines(*source, as_member=False):
                     return source
                 pending.append(source)
     return None
 
 
-def _sources(snapshot: Snapshot, file: int, name: str) -> Iterator[Target]:
+def _sources(searcher: Searcher, file: int, name: str) -> Iterator[Target]:
     """Where a file may have a name from."""
-    document = snapshot.document(file)
+    document = searcher.document(file)
     if name == DEFAULT_EXPORT and document.language.has_scripts:
         symbols = document.outline.symbols
         props = (s for s in symbols if _PROPS.search(" ".join(document.lines[s.head : s.body])))
@@ -122,7 +117,7 @@ def _sources(snapshot: Snapshot, file: int, name: str) -> Iterator[Target]:
     if name == DEFAULT_EXPORT and (default := _DEFAULT.search("\n".join(document.lines))):
         yield Target(file, default[1])
         return
-    modules = Modules(snapshot, snapshot.place(file), document.language.name)
+    modules = Modules(searcher, searcher.file_key(file), document.language.name)
     imports = _imports(document)
     named = [each for each in imports if each.local == name and each.name]
     for each in dict.fromkeys(named or [each for each in imports if each.local == EVERYTHING]):

@@ -9,15 +9,16 @@ import numpy as np
 
 from ctxmode.context.resolve.expressions import chain_at_end
 from ctxmode.context.resolve.resolver import CONSTRUCTORS, Resolver
-from ctxmode_index.search.snapshot import Place, Snapshot
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.search.tables import FileColumn, SymbolColumn, path_key
+from ctxmode_index.search.terms import name_term
 from ctxmode_index.syntax.outline import Symbol
-from ctxmode_index.syntax.terms import name_term
 
 LONGEST_CALL = 20  # lines
 
 
-class Reach(NamedTuple):
+class SearchLimits(NamedTuple):
     """How far to look, among source files and again among tests."""
 
     files: int
@@ -30,30 +31,33 @@ class Call(NamedTuple):
     is_certain: bool
 
 
-def calls_of(snapshot: Snapshot, place: Place, function: Symbol, reach: Reach) -> Iterator[Call]:
+def calls_of(
+    scoped: ScopedSnapshot, file_key: FileKey, function: Symbol, limits: SearchLimits
+) -> Iterator[Call]:
     """The function may have been removed from its file, and that file from the snapshot."""
+    searcher = scoped.searcher
     *_, owner, name = "", *function.qualified_name.rsplit(".", 2)
     if owner and name in (owner, *CONSTRUCTORS) and name != "new":
         name, owner = owner, ""  # it is called by its type's name
-    chunks = snapshot.chunk_words.matches(np.array([name_term(name)], np.uint32)).rows
-    files = np.unique(snapshot.chunks.files_of(chunks))
-    table = snapshot.file_table[files]
-    is_far = table[:, FileColumn.FOLDER] != path_key(place.path.rpartition("/")[0])
+    chunks = searcher.chunk_words.matches(np.array([name_term(name)], np.uint32)).rows
+    files = np.unique(searcher.chunks.files_of(chunks))
+    table = searcher.file_table[files]
+    is_far = table[:, FileColumn.FOLDER] != path_key(file_key.path.rpartition("/")[0])
     order = np.lexsort((table[:, FileColumn.ORDER], is_far))
     for is_test in (0, 1):
         is_wanted = (table[:, FileColumn.FAMILY] != 0) & (table[:, FileColumn.IS_TEST] == is_test)
-        for file in files[order[is_wanted[order]]][: reach.files].tolist():
+        for file in files[order[is_wanted[order]]][: limits.files].tolist():
             yield from _calls_in(
-                snapshot, file, snapshot.find(place), name, owner, reach.mentions_per_file
+                scoped, file, searcher.find(file_key), name, owner, limits.mentions_per_file
             )
 
 
 def _calls_in(
-    snapshot: Snapshot, file: int, home: int | None, name: str, owner: str, most: int
+    scoped: ScopedSnapshot, file: int, home: int | None, name: str, owner: str, most: int
 ) -> Iterator[Call]:
-    document, place = snapshot.document(file), snapshot.place(file)
+    document, file_key = scoped.searcher.document(file), scoped.searcher.file_key(file)
     lines, outline = document.lines, document.outline
-    at_top = Resolver(snapshot, place, document, 0)
+    at_top = Resolver(scoped, file_key, document, 0)
     aliases = [local for local, target in at_top.bindings.names.items() if target.name == name]
     spellings = {name, *aliases}
     mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, spellings))})\b(?=\s*[(<,)]|::<)")

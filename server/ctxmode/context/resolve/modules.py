@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from itertools import chain
 from posixpath import basename, commonprefix, dirname, join, normpath, splitext
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ctxmode_index.document import Document
-from ctxmode_index.search.snapshot import Place, Snapshot
+from ctxmode_index.search.searcher import FileKey, Searcher
 from ctxmode_index.search.tables import FileColumn, path_key
 
 MOST_EXTENDED_CONFIGS = 4
@@ -25,10 +24,10 @@ _STRING_OR_EXTRA = re.compile(r'("(?:\\.|[^"\\])*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)'
 class Modules:
     """Looks from one file, whose place need not be in the snapshot."""
 
-    def __init__(self, snapshot: Snapshot, place: Place, language: str) -> None:
-        self._snapshot = snapshot
-        self._place = place
-        self._folder = dirname(place.path)
+    def __init__(self, searcher: Searcher, file_key: FileKey, language: str) -> None:
+        self._searcher = searcher
+        self._file_key = file_key
+        self._folder = dirname(file_key.path)
         self._language = language
         self._python_tops: dict[str, str | None] = {}
 
@@ -90,7 +89,7 @@ class Modules:
         for _ in range(MOST_EXTENDED_CONFIGS):
             if not config:
                 break
-            settings, folder = _json_object(config), dirname(config.path)
+            settings, folder = config.derived(_json_object), dirname(config.path)
             options = _mapping(settings.get("compilerOptions"))
             base = join(folder, str(options.get("baseUrl", "")))
             for pattern, targets in _mapping(options.get("paths")).items():
@@ -105,7 +104,7 @@ class Modules:
                 yield join(base, module)
             extended = join(folder, str(settings.get("extends")))
             found = self._first([extended, f"{extended}.json"])
-            config = self._snapshot.document(found[0]) if found else None
+            config = self._searcher.document(found[0]) if found else None
         steps = module.split("/")
         if steps[0] in _CUSTOMARY_ALIASES:
             package = self._above("package.json")
@@ -113,8 +112,8 @@ class Modules:
             yield from (join(top, each, *steps[1:]) for each in _CUSTOMARY_ALIASES[steps[0]])
         length = 2 if module.startswith("@") else 1
         for path in self._in_folders_named(steps[:length][-1], stem="package"):
-            manifest = self._snapshot.document(self._first([path])[0])
-            if _json_object(manifest).get("name") == "/".join(steps[:length]):
+            manifest = self._searcher.document(self._first([path])[0])
+            if manifest.derived(_json_object).get("name") == "/".join(steps[:length]):
                 yield from (
                     join(dirname(path), src, *steps[length:]).rstrip("/") for src in ("src", "")
                 )
@@ -136,10 +135,10 @@ class Modules:
         return next(filter(None, (self._in_folder(folder, ".go") for folder in folders)), [])
 
     def _rust(self, steps: list[str]) -> list[int]:
-        own = splitext(self._place.path)[0]
+        own = splitext(self._file_key.path)[0]
         own = dirname(own) if basename(own) in ("mod", "lib", "main") else own
         if steps[0] == "crate":
-            crate = re.match(r"(.*/)?src(?=/)", self._place.path)
+            crate = re.match(r"(.*/)?src(?=/)", self._file_key.path)
             starts, steps = [crate[0] if crate else self._folder], steps[1:]
         elif steps[0] in ("self", "super"):
             starts = [join(own, *[".."] * steps.count("super"))]
@@ -155,19 +154,21 @@ class Modules:
 
     def _java(self, path: str) -> list[int]:
         if not basename(path)[:1].isupper():
-            top = re.match(rf"(.*/)?(?={re.escape(path.partition('/')[0])}/)", self._place.path)
+            top = re.match(rf"(.*/)?(?={re.escape(path.partition('/')[0])}/)", self._file_key.path)
             return self._in_folder(top[0] + path, ".java") if top else []
         found = (f for f in self._with_stem(basename(path)) if f"/{f}".endswith(f"/{path}.java"))
         return self._first(self._nearest(found))
 
     def _first(self, paths: Iterable[str]) -> list[int]:
-        places = (Place(self._place.folder, normpath(path.lstrip("/"))) for path in paths)
-        return next(([file] for file in map(self._snapshot.find, places) if file is not None), [])
+        file_keys = (FileKey(self._file_key.folder, normpath(path.lstrip("/"))) for path in paths)
+        return next(
+            ([file] for file in map(self._searcher.find, file_keys) if file is not None), []
+        )
 
     def _above(self, name: str) -> Document | None:
         steps = self._folder.split("/")
         found = self._first(join("", *steps[:n], name) for n in range(len(steps), -1, -1))
-        return self._snapshot.document(found[0]) if found else None
+        return self._searcher.document(found[0]) if found else None
 
     def _nearest(self, paths: Iterable[str]) -> list[str]:
         return sorted(set(paths), key=lambda p: (-len(commonprefix([p, self._folder])), len(p), p))
@@ -184,18 +185,21 @@ class Modules:
 
     def _where(self, column: int, text: str, stem: str | None = None) -> dict[int, str]:
         """The files of code, or those with this stem, that have this text in this column."""
-        table = self._snapshot.file_table
+        table = self._searcher.file_table
         files = np.flatnonzero(table[:, column] == path_key(text))
-        files = files[self._snapshot.live_files[files]]
+        files = files[self._searcher.live_files[files]]
         if stem:
             files = files[table[files, FileColumn.STEM] == path_key(stem)]
         else:
             files = files[table[files, FileColumn.FAMILY] != 0]
-        places = sorted((self._snapshot.place(file), file) for file in files.tolist())
-        return {file: place.path for place, file in places if place.folder == self._place.folder}
+        file_keys = sorted((self._searcher.file_key(file), file) for file in files.tolist())
+        return {
+            file: file_key.path
+            for file_key, file in file_keys
+            if file_key.folder == self._file_key.folder
+        }
 
 
-@lru_cache(maxsize=32)
 def _json_object(document: Document) -> dict[str, Any]:
     """These files may have comments and trailing commas, and may be half typed."""
     text = _STRING_OR_EXTRA.sub(lambda found: found[1] or "", "\n".join(document.lines))

@@ -1,6 +1,5 @@
 """Which definition a name means at one row of one file."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +7,13 @@ import numpy as np
 from ctxmode.context.resolve.bindings import Bindings, Target, bindings_of, exported
 from ctxmode.context.resolve.expressions import Chain, declaration_in
 from ctxmode.context.resolve.modules import Modules
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode_index.caching import cached_property
 from ctxmode_index.document import Document
-from ctxmode_index.search.snapshot import Mask, Numbers, Place, Snapshot
+from ctxmode_index.search.searcher import FileKey, Mask, Numbers
 from ctxmode_index.search.tables import IS_TYPE, FileColumn, SymbolColumn, Table, file_table
+from ctxmode_index.search.terms import name_term
 from ctxmode_index.syntax.outline import TYPE_KINDS
-from ctxmode_index.syntax.terms import name_term
 
 SELF = frozenset({"self", "this", "cls", "Self"})
 # These give what they are called on, as far as its members go.
@@ -42,26 +43,29 @@ class Meaning(NamedTuple):
 
 
 class Resolver:
-    def __init__(self, snapshot: Snapshot, place: Place, document: Document, row: int) -> None:
-        self._snapshot = snapshot
-        self._place = place
+    def __init__(
+        self, scoped: ScopedSnapshot, file_key: FileKey, document: Document, row: int
+    ) -> None:
+        self._scoped = scoped
+        self._searcher = searcher = scoped.searcher
+        self._file_key = file_key
         self._document = document
         self._row = row
         self._enclosing = list(document.lineage(document.symbol_at(row)))
         self._types: dict[tuple[Chain, int], list[int]] = {}
-        self.file = snapshot.find(place)
-        self.file_row = file_table([(place.path, document.language)])[0]
+        self.file = searcher.find(file_key)
+        self.file_row = file_table([(file_key.path, document.language)])[0]
 
     def at_row(self, row: int) -> "Resolver":
         """For another row of the file, reading its imports again only if that could differ."""
-        other = Resolver(self._snapshot, self._place, self._document, row)
+        other = Resolver(self._scoped, self._file_key, self._document, row)
         if other._inner_imports == self._inner_imports:
             other.bindings = self.bindings
         return other
 
     @cached_property
     def bindings(self) -> Bindings:
-        return bindings_of(self._snapshot, self._place, self._document, self._inner_imports)
+        return bindings_of(self._scoped, self._file_key, self._document, self._inner_imports)
 
     @cached_property
     def own_types(self) -> list[int]:
@@ -82,7 +86,7 @@ class Resolver:
         if chain[0] in bindings.external:
             return Meaning(named.where(named.files < 0), True)
         files = self.module_files(tuple(qualifiers))
-        if target := next(filter(None, (exported(self._snapshot, f, name) for f in files)), None):
+        if target := next(filter(None, (exported(self._searcher, f, name) for f in files)), None):
             return Meaning(self._at(target), True)
         owners = named.table[:, SymbolColumn.OWNER]
         types = self.types_of(tuple(qualifiers), steps) if qualifiers else []
@@ -114,7 +118,7 @@ class Resolver:
             # Rust spells out paths without importing them.
             is_path = chain[0] != "self" and f"{chain[-1]}::" in self._document.lines[self._row]
             return (
-                Modules(self._snapshot, self._place, "rust").files("::".join(chain))
+                Modules(self._searcher, self._file_key, "rust").files("::".join(chain))
                 if is_path
                 else []
             )
@@ -150,10 +154,10 @@ class Resolver:
     def named(self, name: str | int) -> Definitions:
         """All that this file's language could mean by a name, or by a name's term."""
         term = name_term(name) if isinstance(name, str) else name
-        symbols = self._snapshot.definitions.matches(np.array([term], np.uint32)).rows
-        files = self._snapshot.symbols.files_of(symbols)
-        found = Definitions(symbols, files, self._snapshot.symbol_table(symbols))
-        families = self._snapshot.file_table[files, FileColumn.FAMILY]
+        symbols = self._searcher.definitions.matches(np.array([term], np.uint32)).rows
+        files = self._searcher.symbols.files_of(symbols)
+        found = Definitions(symbols, files, self._searcher.symbol_table(symbols))
+        families = self._searcher.file_table[files, FileColumn.FAMILY]
         is_visible = (found.table[:, SymbolColumn.IS_LOCAL] == 0) | (files == self.file)
         return found.where((families == self.file_row[FileColumn.FAMILY]) & is_visible)
 
@@ -172,7 +176,7 @@ class Resolver:
     def _in_package(self, files: Numbers) -> Mask:
         """Go and Java see their folder's names without an import."""
         is_beside = (
-            self._snapshot.file_table[files, FileColumn.FOLDER] == self.file_row[FileColumn.FOLDER]
+            self._searcher.file_table[files, FileColumn.FOLDER] == self.file_row[FileColumn.FOLDER]
         )
         return np.asarray(is_beside & (self._document.language.name in ("go", "java")))
 
@@ -186,7 +190,7 @@ class Resolver:
         if len(definitions.symbols) < 2:
             return definitions
         files, owners = definitions.files, definitions.table[:, SymbolColumn.OWNER]
-        table = self._snapshot.file_table[files]
+        table = self._searcher.file_table[files]
         shared = table == self.file_row
         best = np.lexsort(
             (

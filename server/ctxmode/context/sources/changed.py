@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from ctxmode.context.candidate import Candidate, Form, signature_rows
-from ctxmode.context.claims import CHANGE_REASONS
-from ctxmode.context.view import View
+from ctxmode.context.candidate import Candidate, Variant, signature_rows
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.source_filter import CHANGE_REASONS
 from ctxmode_index.changes.timeline import Edit
 from ctxmode_index.document import Document
 
 GUARANTEED_EDITS = 3
 GUARANTEE = 60  # tokens
-UNCOMMITTED_WORTH = 0.5
-COMMITTED_WORTH = 0.1
-HALF_WORTH_RANK = 5
+UNCOMMITTED_UTILITY = 0.5
+COMMITTED_UTILITY = 0.1
+HALF_UTILITY_RANK = 5
 LONGEST_WHOLE = 80  # lines; of a longer function only the changed parts are offered
 CONTEXT_LINES = 3
 FIRST_LINES = 6
@@ -20,15 +20,15 @@ SIGNATURE_SHARE, FIRST_LINE_SHARE, FIRST_LINES_SHARE, TOUCHED_SHARE = 0.4, 0.5, 
 
 
 def recent_edits(
-    view: View,
+    scoped: ScopedSnapshot,
     withheld: Mapping[int, Collection[int]],
     most: int,
     weight: float,
     *,
     committed: bool,
 ) -> Iterator[Candidate]:
-    uncommitted = [each for each in view.edits if each.edit.change.state != "committed"]
-    older = [each for each in view.edits if each.edit.change.state == "committed" and committed]
+    uncommitted = [each for each in scoped.edits if each.edit.change.state != "committed"]
+    older = [each for each in scoped.edits if each.edit.change.state == "committed" and committed]
     unseen = (
         (file, edit)
         for file, _, edit in [*uncommitted, *older]
@@ -36,24 +36,24 @@ def recent_edits(
     )
     for rank, (file, edit) in zip(range(most), unseen, strict=False):
         is_committed = edit.change.state == "committed"
-        worth = COMMITTED_WORTH if is_committed else UNCOMMITTED_WORTH
-        worth *= HALF_WORTH_RANK / (HALF_WORTH_RANK + rank)
-        document = view.snapshot.document(file)
+        utility = COMMITTED_UTILITY if is_committed else UNCOMMITTED_UTILITY
+        utility *= HALF_UTILITY_RANK / (HALF_UTILITY_RANK + rank)
+        document = scoped.searcher.document(file)
         yield Candidate(
             source="changed",
             file=file,
             document=document,
             focus=edit.rows,
             symbol=edit.symbol,
-            forms=forms_of(document, edit, worth * weight),
-            score=worth * weight,
+            variants=variants_of(document, edit, utility * weight),
+            score=utility * weight,
             reason=CHANGE_REASONS[edit.change.state],
             guarantee=GUARANTEE if rank < GUARANTEED_EDITS and not is_committed else 0,
         )
 
 
-def forms_of(document: Document, edit: Edit, worth: float) -> list[Form]:
-    return [Form(rows, worth * share) for rows, share in _shares(document, edit)]
+def variants_of(document: Document, edit: Edit, utility: float) -> list[Variant]:
+    return [Variant(rows, utility * share) for rows, share in _shares(document, edit)]
 
 
 def _shares(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]:

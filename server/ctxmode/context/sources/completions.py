@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from ctxmode.context.candidate import Candidate
-from ctxmode.context.claims import Claims
-from ctxmode.context.rank.scene import Scene
+from ctxmode.context.rank.cursor_context import CursorContext
 from ctxmode.context.rank.symbols import Symbols
+from ctxmode.context.source_filter import SourceFilter
 from ctxmode.context.sources.definitions import offer
-from ctxmode_index.search.snapshot import Mask, Numbers
+from ctxmode_index.search.searcher import Mask, Numbers
+from ctxmode_index.search.sparse import Floats
 from ctxmode_index.search.tables import PREFIX_LENGTH, SymbolColumn, Table, prefix_term
-from ctxmode_index.search.tally import Floats
-from ctxmode_index.syntax.terms import part_terms
+from ctxmode_index.search.terms import part_terms
 
 MOST_READ, MOST_OFFERED = 12, 5
 TELLING_LENGTH = 5  # letters, from which a word is looked for beyond the ranker's candidates
@@ -24,39 +24,44 @@ _LAST_PART = re.compile(r"(?:[A-Z]+|[A-Z]?[a-z\d]*)$")
 
 
 def completions(
-    scene: Scene, symbols: Symbols, chances: Floats, claims: Claims, word: str, weight: float
+    context: CursorContext,
+    symbols: Symbols,
+    chances: Floats,
+    source_filter: SourceFilter,
+    word: str,
+    weight: float,
 ) -> Iterator[Candidate]:
     if len(word) < PREFIX_LENGTH:
         return
-    places = np.flatnonzero(
+    indexes = np.flatnonzero(
         (symbols.table[:, SymbolColumn.PREFIX] == prefix_term(word)) & (chances > 0)
     )
-    places = places[_has_finished_parts(symbols.table[places], word)]
-    places = places[np.argsort(-chances[places], kind="stable")[:MOST_READ]]
-    odds = dict(zip(symbols.numbers[places].tolist(), chances[places].tolist(), strict=True))
+    indexes = indexes[_has_finished_parts(symbols.table[indexes], word)]
+    indexes = indexes[np.argsort(-chances[indexes], kind="stable")[:MOST_READ]]
+    odds = dict(zip(symbols.numbers[indexes].tolist(), chances[indexes].tolist(), strict=True))
     if len(word) >= TELLING_LENGTH:
-        unranked = np.setdiff1d(_anywhere(scene, word), symbols.numbers, assume_unique=True)
+        unranked = np.setdiff1d(_anywhere(context, word), symbols.numbers, assume_unique=True)
         odds |= dict.fromkeys(unranked[:MOST_READ].tolist(), UNRANKED_CHANCE)
 
     fitting = []
     for number, chance in odds.items():
-        file, place = scene.snapshot.symbols.locate(number)
-        if scene.snapshot.document(file).outline.symbols[place].name.startswith(word):
+        file, index = context.searcher.symbols.locate(number)
+        if context.searcher.document(file).outline.symbols[index].name.startswith(word):
             fitting.append((number, chance))
     total = sum(chance for _, chance in fitting) + OTHER_CHANCE * 4.0 ** (
         PREFIX_LENGTH - min(len(word), 20)
     )
     for number, chance in fitting[:MOST_OFFERED]:
-        yield from offer(claims, number, weight * chance / total, "starts as typed")
+        yield from offer(source_filter, number, weight * chance / total, "starts as typed")
 
 
-def _anywhere(scene: Scene, word: str) -> Numbers:
-    snapshot = scene.snapshot
-    numbers = snapshot.definitions.matches(np.array([prefix_term(word)], np.uint32)).rows
-    table = snapshot.symbol_table(numbers)
+def _anywhere(context: CursorContext, word: str) -> Numbers:
+    searcher = context.searcher
+    numbers = searcher.definitions.matches(np.array([prefix_term(word)], np.uint32)).rows
+    table = searcher.symbol_table(numbers)
     kept = _has_finished_parts(table, word) & (table[:, SymbolColumn.IS_LOCAL] == 0)
-    kept &= scene.is_of_family[snapshot.symbols.files_of(numbers)]
-    return snapshot.in_order(snapshot.symbols, numbers[kept])
+    kept &= context.is_of_family[searcher.symbols.files_of(numbers)]
+    return searcher.in_order(searcher.symbols, numbers[kept])
 
 
 def _has_finished_parts(table: Table, word: str) -> Mask:

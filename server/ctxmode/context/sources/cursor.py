@@ -3,8 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
-from ctxmode.context.candidate import Candidate, Form, signature_rows
-from ctxmode.context.world import SHOWN_ABOVE, SHOWN_BELOW, Cursor
+from ctxmode.context.candidate import Candidate, Variant, signature_rows
+from ctxmode.context.snapshot import SHOWN_ABOVE, SHOWN_BELOW, Cursor
 from ctxmode_index.document import Document, indent_of
 from ctxmode_index.syntax.outline import Outline, Symbol
 
@@ -14,7 +14,7 @@ WINDOWS = [(1, 0), (4, 2), (12, 6), (24, 12), (SHOWN_ABOVE, SHOWN_BELOW)]  # lin
 OUTSIDE_FUNCTIONS = 3  # so many of the windows are used where no function encloses the cursor
 SLACK = 4  # how many lines a window may grow by, to end between statements
 IMPORT_STEPS = [15, 60]  # lines
-WORTH_OF_A_STEP = 0.5
+UTILITY_OF_A_STEP = 0.5
 
 
 def neighbourhood(cursor: Cursor, file: int, budget: int) -> Candidate:
@@ -47,7 +47,7 @@ def neighbourhood(cursor: Cursor, file: int, budget: int) -> Candidate:
         document=document,
         focus=bounds if function else range(cursor.row, cursor.row + 1),
         symbol=symbol,
-        forms=list(_growing(steps)),
+        variants=list(_growing(steps)),
         score=1.0,
         reason="selected" if cursor.selected_rows else "around the cursor",
         guarantee=1 + int(budget * (SELECTION_GUARANTEE if cursor.selected_rows else GUARANTEE)),
@@ -58,9 +58,11 @@ def selection_alone(cursor: Cursor) -> Candidate:
     """It is given a document that holds nothing else, so that nothing else can be shown."""
     rows = cursor.selected_rows
     lines = [""] * rows.start + cursor.selected_text.split("\n")
-    document = Document(cursor.place.path, cursor.document.language, lines, Outline([], [], [], []))
-    forms = list(_growing(prefixes(rows)))
-    return Candidate("cursor", 0, document, rows, None, forms, 1.0, "selected")
+    document = Document(
+        cursor.file_key.path, cursor.document.language, lines, Outline([], [], [], [])
+    )
+    variants = list(_growing(prefixes(rows)))
+    return Candidate("cursor", 0, document, rows, None, variants, 1.0, "selected")
 
 
 def prefixes(rows: range) -> list[range]:
@@ -109,9 +111,9 @@ def _block_openers(lines: list[str], row: int, first_row: int) -> Iterator[int]:
             yield above
 
 
-def _growing(steps: Sequence[Sequence[int]]) -> Iterator[Form]:
+def _growing(steps: Sequence[Sequence[int]]) -> Iterator[Variant]:
     rows: set[int] = set()
     for number, step in enumerate(steps, 1):
         if not rows.issuperset(step):
             rows.update(step)
-            yield Form(sorted(rows), number * WORTH_OF_A_STEP)
+            yield Variant(sorted(rows), number * UTILITY_OF_A_STEP)

@@ -7,27 +7,27 @@ from itertools import islice
 
 import numpy as np
 
-from ctxmode.context.candidate import Candidate, Form, signature_rows
-from ctxmode.context.claims import Claims
+from ctxmode.context.candidate import Candidate, Variant, signature_rows
+from ctxmode.context.rank.cursor_context import CursorContext
 from ctxmode.context.rank.network import best_of_group, chance, network
-from ctxmode.context.rank.scene import Scene
 from ctxmode.context.rank.symbols import Symbols
 from ctxmode.context.resolve.expressions import Chain, chains_in
 from ctxmode.context.resolve.resolver import CONSTRUCTORS, Definitions
+from ctxmode.context.source_filter import SourceFilter
 from ctxmode_index.document import Document
-from ctxmode_index.search.snapshot import Mask
+from ctxmode_index.search.searcher import Mask
+from ctxmode_index.search.sparse import Floats
 from ctxmode_index.search.tables import KINDS, SymbolColumn
-from ctxmode_index.search.tally import Floats
+from ctxmode_index.search.terms import name_term
 from ctxmode_index.syntax.outline import NONE, TYPE_KINDS, Symbol
-from ctxmode_index.syntax.terms import name_term
 
 LEAST_CHANCE = 0.002
 # The code in sight has to be understood too, whether or not its calls are about to be repeated.
-IN_SIGHT_WORTH = 0.014
+IN_SIGHT_UTILITY = 0.014
 RARE_NAME = 30  # chunks; a commoner word that is not called is likely just a variable
 NAMESAKE_SHARE = 0.4  # of the likeliest one's chance, under which a namesake is not offered
 CALL_GUARANTEE = 150
-OUTER_CALL_WORTH, MENTIONED_WORTH = 0.5, 0.7
+OUTER_CALL_UTILITY, MENTIONED_UTILITY = 0.5, 0.7
 MOST_MENTIONS, MOST_OVERLOADS = 12, 4
 FIRST_LINE_SHARE, DOC_GAIN, DETAIL_GAIN = 0.8, 1.04, 1.07
 LONGEST_DETAIL = 16  # lines of a function's body, or of a type's fields
@@ -45,13 +45,13 @@ _REASONS = [
 
 def chances_of(symbols: Symbols) -> Floats:
     """The ranker's estimates, overruled wherever the language itself says which one is meant."""
-    signals = symbols.signals
-    chances = chance(network("symbols").logits(signals, symbols.count))
+    features = symbols.features
+    chances = chance(network("symbols").logits(features, symbols.count))
     _, of_name = np.unique(symbols.names, return_inverse=True)
     best_namesake = partial(best_of_group, groups=of_name)
-    is_plain = ~signals["has_owner"].astype(bool)
-    in_scope = is_plain * (2.0 * signals["is_imported"] + signals["same_file"])
-    certainty = np.where(is_plain, in_scope + 3 * signals["in_qualifier"], signals["of_receiver"])
+    is_plain = ~features["has_owner"].astype(bool)
+    in_scope = is_plain * (2.0 * features["is_imported"] + features["same_file"])
+    certainty = np.where(is_plain, in_scope + 3 * features["in_qualifier"], features["of_receiver"])
     rivals = np.where(
         is_plain, best_namesake(certainty * is_plain), best_namesake(certainty * ~is_plain)
     )
@@ -61,54 +61,65 @@ def chances_of(symbols: Symbols) -> Floats:
 
 
 def likely(
-    scene: Scene, symbols: Symbols, chances: Floats, claims: Claims, most: int, weight: float
+    context: CursorContext,
+    symbols: Symbols,
+    chances: Floats,
+    source_filter: SourceFilter,
+    most: int,
+    weight: float,
 ) -> Iterator[Candidate]:
-    signals, snapshot = symbols.signals, scene.snapshot
+    features, searcher = symbols.features, context.searcher
     heads = symbols.table[:, SymbolColumn.HEAD]
-    chunks = snapshot.chunks.firsts[symbols.files] + symbols.table[:, SymbolColumn.CHUNK]
-    sight = scene.cursor.in_sight
-    is_shown = (signals["same_file"] > 0) & (heads >= sight.start) & (heads < sight.stop)
-    is_offered = claims.searchable("definition")[chunks] & ~(
-        is_shown & ("cursor" not in claims.sources)
+    chunks = searcher.chunks.firsts[symbols.files] + symbols.table[:, SymbolColumn.CHUNK]
+    sight = context.cursor.in_sight
+    is_shown = (features["same_file"] > 0) & (heads >= sight.start) & (heads < sight.stop)
+    is_offered = source_filter.searchable("definition")[chunks] & ~(
+        is_shown & ("cursor" not in source_filter.sources)
     )
-    is_rare = signals["popularity"] < np.log(RARE_NAME)
-    is_needed = (signals["called_in_sight"] | (signals["in_sight"] & is_rare)) & ~signals[
+    is_rare = features["popularity"] < np.log(RARE_NAME)
+    is_needed = (features["called_in_sight"] | (features["in_sight"] & is_rare)) & ~features[
         "is_value"
     ]
-    is_needed &= (chances > 0) & (signals["imported_from_outside"] + signals["same_file"] == 0)
-    is_offered &= ~_is_settled(scene, symbols)
-    worths = is_offered * (
-        chances + IN_SIGHT_WORTH * is_needed / np.exp(signals["close_namesakes"])
+    is_needed &= (chances > 0) & (features["imported_from_outside"] + features["same_file"] == 0)
+    is_offered &= ~_is_settled(context, symbols)
+    utilities = is_offered * (
+        chances + IN_SIGHT_UTILITY * is_needed / np.exp(features["close_namesakes"])
     )
-    best = np.argsort(-worths, kind="stable")[:most]
-    for at in best[worths[best] > LEAST_CHANCE].tolist():
-        reason = next((text for signal, text in _REASONS if signals[signal][at]), "related code")
-        explain = partial(network("symbols").strongest, signals, at)
-        yield from offer(claims, symbols.numbers[at], worths[at] * weight, reason, explain)
+    best = np.argsort(-utilities, kind="stable")[:most]
+    for at in best[utilities[best] > LEAST_CHANCE].tolist():
+        reason = next((text for feature, text in _REASONS if features[feature][at]), "related code")
+        explain = partial(network("symbols").strongest, features, at)
+        yield from offer(
+            source_filter, symbols.numbers[at], utilities[at] * weight, reason, explain
+        )
 
 
-def of_open_calls(scene: Scene, claims: Claims) -> Iterator[Candidate]:
+def of_open_calls(context: CursorContext, source_filter: SourceFilter) -> Iterator[Candidate]:
     """The innermost call's signature is guaranteed, and has an item to itself."""
-    meanings = (meaning.definitions for _, meaning in scene.calls)
+    meanings = (meaning.definitions for _, meaning in context.calls)
     for depth, definitions in enumerate(filter(None, meanings)):
         for number in _in_order(definitions):
             if depth:
-                yield from offer(claims, number, OUTER_CALL_WORTH, "a call around the cursor")
+                yield from offer(
+                    source_filter, number, OUTER_CALL_UTILITY, "a call around the cursor"
+                )
             else:
-                yield from offer(claims, number, 1.0, "the call at the cursor", is_called=True)
+                yield from offer(
+                    source_filter, number, 1.0, "the call at the cursor", is_called=True
+                )
 
 
 def mentioned(
-    scene: Scene, claims: Claims, texts: Sequence[tuple[str, str]]
+    context: CursorContext, source_filter: SourceFilter, texts: Sequence[tuple[str, str]]
 ) -> Iterator[Candidate]:
     """What texts such as diagnostics name. Each comes with the reason to give."""
     for text, reason in texts:
         meanings = (
-            scene.resolver.meaning(chain).definitions for chain in _distinct(chains_in(text))
+            context.resolver.meaning(chain).definitions for chain in _distinct(chains_in(text))
         )
         for definitions in islice(filter(None, meanings), MOST_MENTIONS):
             for number in _in_order(definitions):
-                yield from offer(claims, number, MENTIONED_WORTH, reason)
+                yield from offer(source_filter, number, MENTIONED_UTILITY, reason)
 
 
 def code_in(message: str) -> str:
@@ -117,62 +128,62 @@ def code_in(message: str) -> str:
 
 
 def offer(
-    claims: Claims,
+    source_filter: SourceFilter,
     number: int,
-    worth: float,
+    utility: float,
     reason: str,
-    signals: Callable[[], dict[str, float]] = dict,
+    features: Callable[[], dict[str, float]] = dict,
     *,
     is_called: bool = False,
 ) -> Iterator[Candidate]:
     """One symbol of the snapshot: its signature, then its doc's first line, then its details."""
-    file, place = claims.view.snapshot.symbols.locate(number)
-    document = claims.view.snapshot.document(file)
-    symbol, worth = document.outline.symbols[place], float(worth)
+    file, index = source_filter.scoped.searcher.symbols.locate(number)
+    document = source_filter.scoped.searcher.document(file)
+    symbol, utility = document.outline.symbols[index], float(utility)
     signature = signature_rows([symbol])
     rows = [owner.head for owner in document.lineage(symbol) if owner.kind != "module"][:0:-1]
     rows += signature
     is_type = symbol.kind in TYPE_KINDS
-    details = _members(document, place) if is_type else list(range(symbol.body, symbol.stop))
+    details = _members(document, index) if is_type else list(range(symbol.body, symbol.stop))
     if is_called and is_type:
         rows, details = [*rows, *details[: 2 * LONGEST_DETAIL]], []
-    forms = [Form(rows, worth)]
+    variants = [Variant(rows, utility)]
     if is_type and len(signature) > 2 and not is_called:
-        forms.insert(0, Form(rows[: 1 - len(signature)], worth * FIRST_LINE_SHARE))
+        variants.insert(0, Variant(rows[: 1 - len(signature)], utility * FIRST_LINE_SHARE))
     if symbol.doc != NONE:
-        forms.append(Form([*rows, symbol.doc], worth * DOC_GAIN))
+        variants.append(Variant([*rows, symbol.doc], utility * DOC_GAIN))
     if len(details) <= LONGEST_DETAIL and any(len(document.lines[r].strip()) > 3 for r in details):
-        forms.append(Form([*forms[-1].rows, *details], worth * DETAIL_GAIN))
+        variants.append(Variant([*variants[-1].rows, *details], utility * DETAIL_GAIN))
     focus = range(symbol.head, symbol.body) if is_called else None
     guarantee = CALL_GUARANTEE * is_called
-    score = min(worth, 1.0)
+    score = min(utility, 1.0)
     found = Candidate(
-        "definition", file, document, focus, symbol, forms, score, reason, guarantee, signals
+        "definition", file, document, focus, symbol, variants, score, reason, guarantee, features
     )
-    return claims.settle(found, signature)
+    return source_filter.assign(found, signature)
 
 
-def _is_settled(scene: Scene, symbols: Symbols) -> Mask:
+def _is_settled(context: CursorContext, symbols: Symbols) -> Mask:
     """Those that the open calls have brought already, and those that a name here cannot mean."""
-    bindings = scene.resolver.bindings
-    called = [name_term(name) for name, meaning in scene.calls if meaning.is_certain]
-    brought = [number for _, meaning in scene.calls for number in meaning.definitions.symbols]
+    bindings = context.resolver.bindings
+    called = [name_term(name) for name, meaning in context.calls if meaning.is_certain]
+    brought = [number for _, meaning in context.calls for number in meaning.definitions.symbols]
     renamed = [local for local, target in bindings.names.items() if local != target.name]
     is_taken = np.isin(symbols.names, [*map(name_term, [*renamed, *bindings.external])])
-    is_taken &= ~symbols.signals["has_owner"] & ~symbols.signals["is_imported"]
-    is_taken &= symbols.signals["in_qualifier"] == 0
+    is_taken &= ~symbols.features["has_owner"] & ~symbols.features["is_imported"]
+    is_taken &= symbols.features["in_qualifier"] == 0
     return is_taken | np.isin(symbols.names, called) | np.isin(symbols.numbers, brought)
 
 
-def _members(document: Document, place: int) -> list[int]:
+def _members(document: Document, index: int) -> list[int]:
     """What it takes to make one of a type: its constructors, or else its fields."""
     symbols = document.outline.symbols
-    owner = symbols[place]
+    owner = symbols[index]
     members: list[Symbol] = []
-    for symbol in islice(symbols, place + 1, None):
+    for symbol in islice(symbols, index + 1, None):
         if symbol.start >= owner.stop:
             break
-        members += [symbol] * (symbol.parent == place)
+        members += [symbol] * (symbol.parent == index)
     constructors = [m for m in members if m.name == owner.name or m.name in CONSTRUCTORS]
     return signature_rows(constructors or (m for m in members if m.kind == "field"))
 

@@ -2,33 +2,35 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 
-from ctxmode.context.candidate import Candidate, Form, cut, signature_rows
-from ctxmode.context.claims import OPEN_REASON
-from ctxmode.context.view import View
-from ctxmode.context.world import Cursor
+from ctxmode.context.candidate import Candidate, Variant, cut, signature_rows
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.snapshot import Cursor
+from ctxmode.context.source_filter import OPEN_REASON
 from ctxmode_index.document import Document
 from ctxmode_index.syntax.outline import TYPE_KINDS
 
-WORTH = 0.15
-HALF_WORTH_RANK = 3
+UTILITY = 0.15
+HALF_UTILITY_RANK = 3
 SHORT_FILE = 30  # lines; it is offered whole
 FIRST_LINES = 10
-REMEMBERED_OUTLINES = 32
 OUTLINE_STEPS = [(4, 0.4), (16, 0.7), (64, 0.9), (256, 1.0)]  # symbols, and their share of worth
 
 
-def outlines(view: View, cursor: Cursor | None, most: int, weight: float) -> Iterator[Candidate]:
-    for rank, file in enumerate(view.open_files[:most]):
-        document = view.snapshot.document(file)
-        worth = weight * WORTH * HALF_WORTH_RANK / (HALF_WORTH_RANK + rank)
-        forms = [Form(rows, worth * share) for rows, share in _outline(document)]
-        outline = Candidate("open", file, document, None, None, forms, worth, OPEN_REASON)
-        if cursor and file == view.cursor_file:
+def outlines(
+    scoped: ScopedSnapshot, cursor: Cursor | None, most: int, weight: float
+) -> Iterator[Candidate]:
+    for rank, file in enumerate(scoped.open_files[:most]):
+        document = scoped.searcher.document(file)
+        utility = weight * UTILITY * HALF_UTILITY_RANK / (HALF_UTILITY_RANK + rank)
+        variants = [Variant(rows, utility * share) for rows, share in document.derived(_outline)]
+        outline = Candidate("open", file, document, None, None, variants, utility, OPEN_REASON)
+        if cursor and file == scoped.cursor_file:
             yield from _apart_from_its_class(outline, cursor.row)
         elif len(document.lines) <= SHORT_FILE:
-            yield replace(outline, forms=[*forms, Form(range(len(document.lines)), worth * 1.5)])
+            yield replace(
+                outline, variants=[*variants, Variant(range(len(document.lines)), utility * 1.5)]
+            )
         else:
             yield outline
 
@@ -38,13 +40,12 @@ def _apart_from_its_class(outline: Candidate, row: int) -> Iterator[Candidate]:
     lineage = outline.document.lineage(outline.document.symbol_at(row))
     owner = next((each for each in lineage if each.kind in TYPE_KINDS), None)
     inside = range(owner.start, owner.stop) if owner else range(0)
-    yield replace(outline, forms=cut(outline.forms, inside, 1))
+    yield replace(outline, variants=cut(outline.variants, inside, 1))
     if owner:
-        members = cut(outline.forms, inside, 1, keep=True)
-        yield replace(outline, focus=inside, symbol=owner, forms=members, is_outline=True)
+        members = cut(outline.variants, inside, 1, keep=True)
+        yield replace(outline, focus=inside, symbol=owner, variants=members, is_outline=True)
 
 
-@lru_cache(maxsize=REMEMBERED_OUTLINES)
 def _outline(document: Document) -> list[tuple[list[int], float]]:
     """Definitions from the outside in, so that a class is named before its methods are."""
     symbols = document.outline.symbols

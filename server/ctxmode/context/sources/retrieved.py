@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from ctxmode.context.candidate import Candidate, Form, signature_rows
-from ctxmode.context.claims import Claims
+from ctxmode.context.candidate import Candidate, Variant, signature_rows
 from ctxmode.context.rank.chunks import Chunks
 from ctxmode.context.rank.network import network, relative
+from ctxmode.context.source_filter import SourceFilter
 from ctxmode_index.search.tables import ChunkColumn
 
-TOTAL_WORTH = 3.0  # shared among a question's chunks
+TOTAL_UTILITY = 3.0  # shared among a question's chunks
 FUSION_SHARE = 0.03  # of that goes by the searches' own ranks, which hold for any kind of question
 # The ranker learned where commits edit. A question may only ask where something is.
 FUSION_FLOOR, FUSION_POWER = 0.1, 0.5
@@ -22,68 +22,72 @@ SIGNATURE_SHARE = 0.02
 UNCOMMENTED_SHARE = 0.95
 
 
-def answers(chunks: Chunks, claims: Claims, budget: int, subject: str) -> Iterator[Candidate]:
+def answers(
+    chunks: Chunks, source_filter: SourceFilter, budget: int, subject: str
+) -> Iterator[Candidate]:
     """`subject` names what was searched for, to complete each reason."""
     is_match = chunks.matches_words | chunks.matches_meaning
     if not is_match.any():
         return
-    signals = chunks.signals
-    logits = network("chunks").logits(signals, chunks.count)
+    features = chunks.features
+    logits = network("chunks").logits(features, chunks.count)
     # What matches nothing itself is offered only as the rest of a function that does.
     odds = np.exp(logits - logits.max()) * chunks.with_their_symbols(is_match)
-    odds *= np.where(np.isin(chunks.files, claims.view.open_files), OPEN_BONUS, 1)
+    odds *= np.where(np.isin(chunks.files, source_filter.scoped.open_files), OPEN_BONUS, 1)
     odds *= (chunks.fused + FUSION_FLOOR) ** FUSION_POWER
     fused = chunks.fused**2
-    worths = TOTAL_WORTH * (
+    utilities = TOTAL_UTILITY * (
         (1 - FUSION_SHARE) * odds / odds.sum() + FUSION_SHARE * fused / fused.sum()
     )
-    scores = relative(worths)
+    scores = relative(utilities)
     # Reading a file is the dearest step, so little more is offered than can fit.
     sizes = chunks.table[:, ChunkColumn.SIZE] + HEADING_CHARACTERS
-    best = np.argsort(-worths / sizes, kind="stable")
+    best = np.argsort(-utilities / sizes, kind="stable")
     best = best[
         sizes[best].cumsum() - sizes[best] < FEWEST_CHARACTERS + budget * CHARACTERS_PER_TOKEN
     ]
     for at in best[scores[best] > LEAST_SHARE_OF_BEST].tolist():
         how = "is close in meaning to" if chunks.matches_meaning[at] else "goes with a match for"
         yield from passage(
-            claims,
+            source_filter,
             int(chunks.files[at]),
             range(*chunks.table[at, [ChunkColumn.START, ChunkColumn.STOP]].tolist()),
-            float(worths[at]),
+            float(utilities[at]),
             f"{'matches' if chunks.matches_words[at] else how} {subject}",
             score=0.9 * float(scores[at]),
-            signals=partial(network("chunks").strongest, signals, at),
+            features=partial(network("chunks").strongest, features, at),
         )
 
 
 def passage(
-    claims: Claims,
+    source_filter: SourceFilter,
     file: int,
     rows: Sequence[int],
-    worth: float,
+    utility: float,
     reason: str,
     *,
     score: float,
-    signals: Callable[[], dict[str, float]] = dict,
+    features: Callable[[], dict[str, float]] = dict,
 ) -> Iterator[Candidate]:
     """Some lines of a file, under the signature of the function that they are part of."""
-    document = claims.view.snapshot.document(file)
+    document = source_filter.scoped.searcher.document(file)
     rows = [row for row in rows if document.lines[row].strip()]
     if not rows:
         return iter(())
     symbol = document.subject_of(rows)
     functions = [s for s in document.lineage(symbol) if s.is_function and s.start <= rows[0]]
     signature = signature_rows(functions)
-    forms = [Form([*signature, *rows], worth)]
+    variants = [Variant([*signature, *rows], utility)]
     focus = range(rows[0], rows[-1] + 1)
     if functions and rows[-1] < functions[-1].stop:
         symbol = functions[-1]
         focus = range(symbol.start, symbol.stop)
         if rows[0] < symbol.head - 1 < rows[-1]:
             code = [row for row in rows if row >= symbol.head]
-            forms.insert(0, Form(code, worth * UNCOMMENTED_SHARE))
+            variants.insert(0, Variant(code, utility * UNCOMMENTED_SHARE))
     if signature:
-        forms.insert(0, Form(signature, worth * SIGNATURE_SHARE))
-    found = Candidate("retrieved", file, document, focus, symbol, forms, score, reason, 0, signals)
-    return claims.settle(found, rows)
+        variants.insert(0, Variant(signature, utility * SIGNATURE_SHARE))
+    found = Candidate(
+        "retrieved", file, document, focus, symbol, variants, score, reason, 0, features
+    )
+    return source_filter.assign(found, rows)

@@ -7,68 +7,73 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.candidate import Candidate, Form, OldSide, signature_rows
-from ctxmode.context.claims import Claims
-from ctxmode.context.resolve.callers import Call, Reach, calls_of
+from ctxmode.context.candidate import Candidate, OldSide, Variant, signature_rows
+from ctxmode.context.resolve.callers import Call, SearchLimits, calls_of
 from ctxmode.context.resolve.expressions import chains_in
 from ctxmode.context.resolve.resolver import Resolver
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.snapshot import Reviewed
+from ctxmode.context.source_filter import SourceFilter
 from ctxmode.context.sources import definitions
-from ctxmode.context.sources.changed import forms_of
-from ctxmode.context.view import View
-from ctxmode.context.world import Reviewed
+from ctxmode.context.sources.changed import variants_of
 from ctxmode_index.changes.timeline import Edit, edits_between
 from ctxmode_index.document import Document
-from ctxmode_index.search.snapshot import Place
+from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.search.tables import FileColumn
 from ctxmode_index.syntax.outline import Symbol
 
-AFTER_WORTH, BEFORE_WORTH = 2.0, 1.0
-BREAKING_WORTH, CALLER_WORTH, TEST_WORTH, DEFINITION_WORTH = 3.0, 0.4, 0.3, 0.3
+AFTER_UTILITY, BEFORE_UTILITY = 2.0, 1.0
+BREAKING_UTILITY, CALLER_UTILITY, TEST_UTILITY, DEFINITION_UTILITY = 3.0, 0.4, 0.3, 0.3
 WHOLE_CALLER_GAIN = 1.15
 LONGEST_CALLER = 60  # lines
-SOME_CALLS, EVERY_CALL = Reach(4, 2), Reach(300, 100)  # the latter where calls may break
+SOME_CALLS, EVERY_CALL = (
+    SearchLimits(4, 2),
+    SearchLimits(300, 100),
+)  # the latter where calls may break
 MOST_NEW_NAMES = 12
 TOKENS_PER_FOLLOWED_CHANGE = 100
 
 
 class _Change(NamedTuple):
-    place: Place
+    file_key: FileKey
     file: int | None
     after: Edit | None
     before: Edit | None
     old: Document | None
 
 
-def for_review(claims: Claims, files: Sequence[Reviewed], budget: int) -> Iterator[Candidate]:
-    view = claims.view
-    changes = [change for reviewed in files for change in _changes(view, reviewed)]
-    old_files = {reviewed.place: -1 - number for number, reviewed in enumerate(files)}
-    for change in changes if "changed" in claims.sources else ():
-        yield from _both_sides(view, change, old_files[change.place])
-    lost = {id(change): _lost_words(view, change) for change in changes}
+def for_review(
+    source_filter: SourceFilter, files: Sequence[Reviewed], budget: int
+) -> Iterator[Candidate]:
+    scoped = source_filter.scoped
+    changes = [change for reviewed in files for change in _changes(scoped, reviewed)]
+    old_files = {reviewed.file_key: -1 - number for number, reviewed in enumerate(files)}
+    for change in changes if "changed" in source_filter.sources else ():
+        yield from _both_sides(scoped, change, old_files[change.file_key])
+    lost = {id(change): _lost_words(scoped, change) for change in changes}
     changes.sort(key=lambda change: lost[id(change)] is None)
     for change in changes[: max(20, budget // TOKENS_PER_FOLLOWED_CHANGE)]:
-        yield from _callers(claims, change, lost[id(change)])
-        yield from _newly_used(claims, change)
+        yield from _callers(source_filter, change, lost[id(change)])
+        yield from _newly_used(source_filter, change)
 
 
-def _changes(view: View, reviewed: Reviewed) -> Iterator[_Change]:
-    file = view.snapshot.find(reviewed.place)
-    old, new = reviewed.old, None if file is None else view.snapshot.document(file)
+def _changes(scoped: ScopedSnapshot, reviewed: Reviewed) -> Iterator[_Change]:
+    file = scoped.searcher.find(reviewed.file_key)
+    old, new = reviewed.old, None if file is None else scoped.searcher.document(file)
     befores = edits_between(new, old) if old else []
     for after in edits_between(old, new) if new else ():
         before = next((each for each in befores if _name(each) == _name(after)), None)
         if before:
             befores.remove(before)
-        yield _Change(reviewed.place, file, after, before, old)
-    yield from (_Change(reviewed.place, file, None, before, old) for before in befores)
+        yield _Change(reviewed.file_key, file, after, before, old)
+    yield from (_Change(reviewed.file_key, file, None, before, old) for before in befores)
 
 
-def _both_sides(view: View, change: _Change, old_file: int) -> Iterator[Candidate]:
+def _both_sides(scoped: ScopedSnapshot, change: _Change, old_file: int) -> Iterator[Candidate]:
     after, before = change.after, change.before
     if change.old and before:
-        forms = forms_of(change.old, before, BEFORE_WORTH)
-        side = OldSide(change.place, after.rows.start if after else None)
+        variants = variants_of(change.old, before, BEFORE_UTILITY)
+        side = OldSide(change.file_key, after.rows.start if after else None)
         reason = "the old side of the diff" + ("" if after else "; removed")
         yield Candidate(
             "changed",
@@ -76,21 +81,21 @@ def _both_sides(view: View, change: _Change, old_file: int) -> Iterator[Candidat
             change.old,
             before.rows,
             before.symbol,
-            forms,
+            variants,
             0.9,
             reason,
             old_side=side,
         )
     if change.file is not None and after:
-        document = view.snapshot.document(change.file)
-        forms = forms_of(document, after, AFTER_WORTH)
+        document = scoped.searcher.document(change.file)
+        variants = variants_of(document, after, AFTER_UTILITY)
         reason = "changed in the diff" if before else "added in the diff"
         yield Candidate(
-            "changed", change.file, document, after.rows, after.symbol, forms, 0.9, reason
+            "changed", change.file, document, after.rows, after.symbol, variants, 0.9, reason
         )
 
 
-def _lost_words(view: View, change: _Change) -> set[str] | None:
+def _lost_words(scoped: ScopedSnapshot, change: _Change) -> set[str] | None:
     """The words that a function's signature no longer has; None if no call to it can break."""
     before = change.before.symbol if change.before else None
     if not change.old or not before or not before.is_function:
@@ -98,46 +103,52 @@ def _lost_words(view: View, change: _Change) -> set[str] | None:
     was = _signature(change.old, before)
     if change.file is None or not change.after or not change.after.symbol:
         return set(was)
-    now = _signature(view.snapshot.document(change.file), change.after.symbol)
+    now = _signature(scoped.searcher.document(change.file), change.after.symbol)
     return None if now == was else set(was) - set(now)
 
 
-def _callers(claims: Claims, change: _Change, lost: set[str] | None) -> Iterator[Candidate]:
+def _callers(
+    source_filter: SourceFilter, change: _Change, lost: set[str] | None
+) -> Iterator[Candidate]:
     edit = change.after or change.before
     if not edit or not edit.symbol or not edit.symbol.is_function:
         return
-    name, reach = edit.symbol.qualified_name, SOME_CALLS if lost is None else EVERY_CALL
+    name, limits = edit.symbol.qualified_name, SOME_CALLS if lost is None else EVERY_CALL
     counts = {False: 0, True: 0}
-    for call in calls_of(claims.view.snapshot, change.place, edit.symbol, reach):
-        is_test = bool(claims.view.snapshot.file_table[call.file, FileColumn.IS_TEST])
-        worth = (TEST_WORTH if is_test else CALLER_WORTH) / (1 + counts[is_test] / 2)
+    for call in calls_of(source_filter.scoped, change.file_key, edit.symbol, limits):
+        is_test = bool(source_filter.scoped.searcher.file_table[call.file, FileColumn.IS_TEST])
+        utility = (TEST_UTILITY if is_test else CALLER_UTILITY) / (1 + counts[is_test] / 2)
         counts[is_test] += 1
         reason = f"{'tests' if is_test else 'calls'} {name}"
         if lost is not None:
-            lines = claims.view.snapshot.document(call.file).lines[call.rows.start : call.rows.stop]
+            lines = source_filter.scoped.searcher.document(call.file).lines[
+                call.rows.start : call.rows.stop
+            ]
             is_broken = not lost.isdisjoint(re.findall(r"\w+", " ".join(lines)))
-            worth = BREAKING_WORTH * (1 if is_broken else 0.25)
+            utility = BREAKING_UTILITY * (1 if is_broken else 0.25)
             reason += ", whose signature changed" if change.after else ", which was removed"
-        yield from _caller(claims, call, worth * (1 if call.is_certain else 0.5), reason)
+        yield from _caller(source_filter, call, utility * (1 if call.is_certain else 0.5), reason)
 
 
-def _caller(claims: Claims, call: Call, worth: float, reason: str) -> Iterator[Candidate]:
-    document = claims.view.snapshot.document(call.file)
+def _caller(
+    source_filter: SourceFilter, call: Call, utility: float, reason: str
+) -> Iterator[Candidate]:
+    document = source_filter.scoped.searcher.document(call.file)
     lineage = document.lineage(document.symbol_at(call.rows.start))
     function = next((symbol for symbol in lineage if symbol.is_function), None)
     focus = range(function.start, function.stop) if function else call.rows
-    forms = [Form([*signature_rows([function] if function else []), *call.rows], worth)]
+    variants = [Variant([*signature_rows([function] if function else []), *call.rows], utility)]
     if len(call.rows) < len(focus) <= LONGEST_CALLER:
-        forms.append(Form([*focus, *call.rows], worth * WHOLE_CALLER_GAIN))
-    score = min(0.8, worth)
-    found = Candidate("usage", call.file, document, focus, function, forms, score, reason)
-    return claims.settle(found, call.rows)
+        variants.append(Variant([*focus, *call.rows], utility * WHOLE_CALLER_GAIN))
+    score = min(0.8, utility)
+    found = Candidate("usage", call.file, document, focus, function, variants, score, reason)
+    return source_filter.assign(found, call.rows)
 
 
-def _newly_used(claims: Claims, change: _Change) -> Iterator[Candidate]:
+def _newly_used(source_filter: SourceFilter, change: _Change) -> Iterator[Candidate]:
     if change.file is None or not change.after:
         return
-    document, before = claims.view.snapshot.document(change.file), change.before
+    document, before = source_filter.scoped.searcher.document(change.file), change.before
     if not document.language.is_code:
         return
     was = (
@@ -148,12 +159,14 @@ def _newly_used(claims: Claims, change: _Change) -> Iterator[Candidate]:
     known = set(chains_in(was))
     added = "\n".join(document.lines[row] for row in change.after.touched)
     new = dict.fromkeys(chain for chain in chains_in(added) if chain not in known)
-    resolver = Resolver(claims.view.snapshot, change.place, document, change.after.touched[-1])
+    resolver = Resolver(source_filter.scoped, change.file_key, document, change.after.touched[-1])
     meanings = (resolver.meaning(chain) for chain in islice(new, 4 * MOST_NEW_NAMES))
     certain = (found for found, is_certain in meanings if found and is_certain)
-    reason = f"newly used by {_name(change.after) or change.place.path}"
+    reason = f"newly used by {_name(change.after) or change.file_key.path}"
     for found in islice(certain, MOST_NEW_NAMES):
-        yield from definitions.offer(claims, int(np.min(found.symbols)), DEFINITION_WORTH, reason)
+        yield from definitions.offer(
+            source_filter, int(np.min(found.symbols)), DEFINITION_UTILITY, reason
+        )
 
 
 def _name(edit: Edit) -> str | None:

@@ -1,0 +1,1 @@
+"""Git's plumbing, run so that a repository can make it do nothing else."""

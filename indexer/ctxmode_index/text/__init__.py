@@ -1,0 +1,1 @@
+"""Turns what is on disk into plain text: encodings, line ends and notebooks."""

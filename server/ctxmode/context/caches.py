@@ -1,0 +1,19 @@
+"""What assembly keeps from one request to the next. The host owns it, and lends it to each."""
+
+from typing import TYPE_CHECKING
+
+from ctxmode_index.caching import Memo
+from ctxmode_index.search.searcher import Searcher
+
+if TYPE_CHECKING:
+    from ctxmode.context.predict import Prediction
+    from ctxmode.context.resolve.bindings import Bindings
+
+
+class ContextCaches:
+    """Each key holds all that its value depends on, so sessions and scopes can share these."""
+
+    def __init__(self) -> None:
+        self.searchers: Memo[Searcher] = Memo(2)
+        self.predictions: Memo[Prediction] = Memo(2)
+        self.bindings: Memo[Bindings] = Memo(4)

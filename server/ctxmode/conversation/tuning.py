@@ -1,0 +1,40 @@
+"""The numbers that steer what a conversation keeps and serves, with their defaults."""
+
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from msgspec.structs import asdict
+
+from ctxmode.conversation.records import Namespace
+from ctxmode.protocol.request import ConversationOptions, Mode
+from ctxmode_index.errors import UsageError
+
+CAPACITY: dict[Namespace, int] = dict.fromkeys(get_args(Namespace), 50)
+LIFETIME_SECONDS: dict[Namespace, float] = {"state": 3600}
+CEILINGS: dict[Mode, int] = {"full": 6000, "scoped": 2500}
+
+
+@dataclass(frozen=True)
+class Tuning:
+    window: int = 20
+    summary_share: float = 0.3  # facts that are not pinned count here too
+    message_share: float = 0.3
+    ceiling: int | None = None
+    threshold: float = 0.3
+    superseded: bool = False
+
+    @classmethod
+    def of(cls, *layers: ConversationOptions) -> "Tuning":
+        """A later layer overrides an earlier one."""
+        given = {k: v for layer in layers for k, v in asdict(layer).items() if v is not None}
+        tuning = replace(cls(), **given)
+        if tuning.summary_share + tuning.message_share > 1:
+            raise UsageError(
+                "`conversation.summaryShare` and `conversation.messageShare` come to more than 1. "
+                "Lower one of them; each is 0.3 unless it is given."
+            )
+        return tuning
+
+    def ceiling_in(self, mode: Mode) -> int:
+        """A large budget is no reason to spend more on old talk."""
+        return self.ceiling or CEILINGS[mode]

@@ -1,0 +1,1 @@
+"""What clients send and get back, whatever the transport."""

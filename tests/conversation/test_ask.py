@@ -1,0 +1,113 @@
+import json
+import subprocess
+
+import pytest
+
+from ctxmode.engine.ask import Exchange, parse_ask
+from ctxmode_index.errors import OperationError, UsageError
+from support.chat import TAX
+from support.editor import CTXMODE, ResponseError
+
+QUESTION = {"mode": "full", "sessionId": "chat", "query": "what does rate_for raise?"}
+
+
+def ask(chat, **params):
+    return Exchange(chat.engine, parse_ask(QUESTION | params)).run(lambda _: None)
+
+
+def said(chat):
+    return [(each.role, each.text, each.partial) for each in chat.export().messages]
+
+
+def test_an_answer_streams_and_is_recorded(model, monkeypatch, shop, start):
+    monkeypatch.setenv("CTXMODE_API_KEY", "stand-in")
+    monkeypatch.setenv("CTXMODE_MODEL", "tiny")
+    model.says("LookupError,\u2028", "见 tax_table.")
+    editor = start(shop.root)
+    editor.wait()
+    reply = editor.request("context/ask", QUESTION | {"partialResultToken": 7})
+    assert reply["answer"] == "".join(n["params"]["value"]["text"] for n in editor.notifications)
+    assert (reply["finishReason"], reply["unsupported"]) == ("stop", ["tax_table"])
+    [sent] = model.requests
+    assert (sent["path"], sent["key"]) == ("/v1/chat/completions", "Bearer stand-in")
+    assert (sent["model"], sent["messages"]) == ("tiny", reply["context"]["messages"])
+    assert reply["answer"] in editor.assemble(sessionId="chat")["text"]
+
+    model.says("thinking", ending="hang")
+    editor.send({"id": "slow", "method": "context/ask", "params": QUESTION})
+    assert editor.assemble(query="tax")["items"]  # it is not kept waiting
+    editor.notify("$/cancelRequest", {"id": "slow"})
+    assert editor.receive()["error"]["code"] == -32800
+    with pytest.raises(ResponseError, match="`query` is required"):
+        editor.request("context/ask", {"mode": "full"})
+
+
+def test_a_refusal_is_clear_and_keeps_the_question_once(chat, model, monkeypatch):
+    monkeypatch.setenv("CTXMODE_API_KEY", "stand-in")
+    model.refuses(429, "slow down", {"Retry-After": "12"})
+    model.refuses(401, "stand-in is wrong")
+    model.refuses(307, "moved", {"Location": model.url})
+    for complaint in (r"429 \(slow down\).*12 s", r"401 \(\[REDACTED\] is wrong", "307"):
+        with pytest.raises(OperationError, match=complaint):
+            ask(chat)
+    assert said(chat) == [("user", QUESTION["query"], False)]
+    assert [len(each["messages"]) for each in model.requests] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("ending", "complaint"), [("cut", "broke off"), ("garbage", "broken"), ("hang", "timed out")]
+)
+def test_half_an_answer_is_an_error_and_is_kept(chat, model, home, ending, complaint):
+    (home / "config.toml").write_text(f"[model]\ntimeoutSeconds = {1 if ending == 'hang' else 60}")
+    model.says("It raises", ending=ending)
+    with pytest.raises(OperationError, match=complaint):
+        ask(chat)
+    assert said(chat) == [("user", QUESTION["query"], False), ("assistant", "It raises", True)]
+
+
+def test_an_answer_stays_within_the_mode_that_it_was_given_in(chat, model):
+    for word, params in [("wide", {}), ("narrow", {"mode": "scoped", "scope": TAX})]:
+        model.says(f"{word}_answer")
+        ask(chat, **params, **TAX)
+    model.says("reset_answer")
+    ask(chat, mode="reset")
+    assert "_answer" not in str(model.requests[1:])
+    assert [f"{w}_answer" in chat.text(TAX) for w in ("wide", "narrow", "reset")] == [0, 1, 0]
+
+
+def test_an_answer_does_not_bring_back_a_deleted_conversation(chat, model):
+    model.says("too late")
+    exchange = Exchange(chat.engine, parse_ask(QUESTION))
+    chat.send("deleteSession")
+    assert exchange.run(lambda _: None).answer == "too late"
+    assert chat.engine.conversations.sessions().sessions == []
+
+
+def test_neither_a_repository_nor_a_request_can_choose_the_endpoint(chat, model, shop, monkeypatch):
+    monkeypatch.delenv("CTXMODE_ENDPOINT")
+    for name in (".ctxmode.toml", "config.toml"):
+        shop.write(name, f'[model]\nendpoint = "{model.url}"\n')
+    monkeypatch.chdir(shop.root)
+    with pytest.raises(UsageError, match="No model is set up"):
+        ask(chat)
+    with pytest.raises(UsageError, match="`endpoint` is unknown"):
+        ask(chat, endpoint=model.url)
+    assert not model.requests
+
+
+def test_the_commands(shop, model):
+    def run(*arguments, code=0):
+        done = subprocess.run([CTXMODE, *arguments], cwd=shop.root, capture_output=True)
+        assert done.returncode == code, done.stderr
+        return done.stdout.decode()
+
+    model.says("See tax_table.\x1b[2J")
+    assert "See tax_table." in run("ask", "--mode", "full", "--session", "s", "rate_for?")
+    traced = run("trace")
+    assert "shop/tax.py" in traced
+    assert "not in the context: tax_table" in traced
+    assert run("session", "list").splitlines()[1].split()[:2] == ["s", "2"]
+    assert "    See tax_table.\\x1b[2J" in run("session", "show", "s")
+    assert json.loads(run("session", "export", "s"))["messages"][0]["text"] == "rate_for?"
+    run("session", "delete", "s")
+    run("session", "show", "s", code=2)
