@@ -1,8 +1,11 @@
 """Files as people save them give what their clean twins give, and none can harm the server."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ctxmode_index.policy.content import ExcludedError, readable_bytes
+from ctxmode_index.text.decoding import decode_file, plain
 from support.editor import ResponseError, items, paths
 from support.repository import function
 from support.workspace import running
@@ -15,7 +18,7 @@ WORDS = {
     "shift_jis": "カートの合計金額を表示する",
     "cp1251": "Вычисляет общую стоимость корзины",
     "cp1252": "The café’s price in €",
-} | dict.fromkeys(["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "utf-32-le"], "Größe 计算")
+} | dict.fromkeys(["utf-8-sig", "utf-16", "utf-32"], "Größe 计算")
 
 
 def test_every_form_gives_the_clean_text_and_its_symbols(repo, start):
@@ -73,10 +76,38 @@ def test_one_comment_decides_however_much_code_is_around_it(encoding):
     assert readable_bytes("a.py", text.encode(encoding))[0] == text
 
 
-@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "я"), ("big5", "測試")])
-def test_a_true_cookie_settles_what_one_word_cannot(encoding, word):
-    text = f"#!/usr/bin/python\n# -*- coding: {encoding} -*-\n{function('filler')}# {word}\n"
-    assert readable_bytes("a.py", text.encode(encoding))[0] == text
+ESCAPES = ["\x1b$B", "\x1b$)C", "\x1b$)A", "\x1b(B", "~{", "~}", "\x0e", "\x0f", "+/v8", "$3"]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=500)
+@given(st.lists(st.sampled_from(ESCAPES) | st.characters(codec="utf-8", min_codepoint=1)))
+def test_any_utf8_is_read_without_a_guess(pieces):
+    text = "".join(pieces)
+    assert decode_file(text.encode()) == (plain(text), None)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_wide_text_is_read_by_its_mark_and_is_binary_without_one(encoding):
+    text = SCRIPT.format("Größe 计算")
+    assert decode_file(f"\ufeff{text}".encode(encoding)) == (text, None)
+    assert decode_file(text.encode(encoding)) is None
+
+
+@pytest.mark.parametrize(
+    ("saved_as", "guess"),
+    [("gbk", "gb18030"), ("big5", "cp950"), ("shift_jis", "cp932"), ("cp1251", "cp1251")],
+)
+def test_a_guessed_code_page_is_named(saved_as, guess):
+    text = SCRIPT.format(WORDS[saved_as])
+    assert decode_file(text.encode(saved_as)) == (text, guess)
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "я"), ("big5", "測試"), ("cp437", "░")])
+def test_one_word_is_read_as_a_guess_and_the_code_around_it_is_kept(encoding, word):
+    code = function("filler")
+    decoded = decode_file(f"{code}# {word}\n{code}".encode(encoding))
+    assert decoded.guessed_encoding
+    assert decoded.text.count(code) == 2
 
 
 def test_binary_content_is_still_told_from_text():

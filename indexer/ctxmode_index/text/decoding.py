@@ -1,39 +1,59 @@
-"""Bytes to text, for every file that people write."""
+"""Turns a file's bytes into text."""
 
 import re
+from typing import NamedTuple
 
-import chardet
+import cchardet
 
-# Left out are those that could pass for ASCII (UTF-7, HZ, ISO-2022), and rare code pages, which
-# would win many a file that has only a word or two to go by.
-ENCODINGS = frozenset(
-    """ascii utf-8 utf-8-sig utf-16 utf-16-be utf-16-le utf-32 utf-32-be utf-32-le
-    gb18030 big5hkscs cp932 euc_jis_2004 cp949 cp874 koi8-r koi8-u
-    cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256
-    iso8859-1 iso8859-2 iso8859-15""".split()  # noqa: SIM905
-)
-# chardet is shown the text without its long runs of ASCII. They say nothing of the code page, yet
-# would drown the one comment that does, or pass for the signature of a binary format.
-_ASCII_RUNS = re.compile(
-    rb"""\A [\x01-\x7f]*+ \Z
-       | \A ( (?:.{0,200}\n)?? .{0,200} coding[:=] .{0,200} \n )  # this stays
-       # In fours, so that UTF-16 and UTF-32 keep in step, and leaving the words at each end.
-       | (?: \A | (?<=[\x01-\x7f]{6}) ) (?: [\x01-\x7f]{4} (?=[\x01-\x7f]{6}) )++""",
-    re.VERBOSE,
-)
-# Bell, backspace, Ctrl-Z and escape are at home in scripts, and chardet takes them for binary.
-_WITHOUT_TERMINAL_CODES = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+
+class Decoded(NamedTuple):
+    """A file's text, and the legacy code page that it was read in if that had to be guessed."""
+
+    text: str
+    guessed_encoding: str | None
+
+
+# Python's codec for each of the detector's answers. HZ and ISO-2022 are valid ASCII, and far rarer
+# than a script with escape codes.
+_UNICODE = {
+    **dict.fromkeys(["ASCII", "HZ-GB-2312", "ISO-2022-CN", "ISO-2022-JP", "ISO-2022-KR"], "utf-8"),
+    **{name: name.lower() for name in ["UTF-8", "UTF-8-SIG", "UTF-16", "UTF-32"]},
+}
+_LEGACY = {
+    **{f"WINDOWS-{page}": f"cp{page}" for page in range(1250, 1257)},
+    **{name: name.lower() for name in ["EUC-JP", "GB18030", "ISO-8859-2", "ISO-8859-15", "KOI8-R"]},
+    "BIG5": "cp950",
+    "EUC-KR": "cp949",
+    "IBM866": "cp866",
+    "ISO-8859-7": "cp1253",
+    "ISO-8859-8": "cp1255",
+    "ISO-8859-9": "cp1254",
+    "ISO-8859-11": "cp874",
+    "SHIFT_JIS": "cp932",
+    "TIS-620": "cp874",
+    "UHC": "cp949",
+}
+_WESTERN = "cp1252"  # for any other answer: a rare code page is mostly a wrong guess at this one
+_VALIDATED = 0.98  # with less confidence, even "UTF-8" is a guess
+_CONTROL_CODE = re.compile(r"[\x03-\x06\x0e-\x19\x1c-\x1f]")  # but for those that terminals use
+
+
+def decode_file(content: bytes) -> Decoded | None:
+    """The plain text and how it was read; None for binary content."""
+    found = cchardet.detect(content)
+    name, confidence = found["encoding"] or "", found["confidence"] or 0
+    certain = _UNICODE.get(name) if confidence > _VALIDATED else None
+    encoding = certain or _LEGACY.get(name, _WESTERN)
+    text = content.decode(encoding, errors="replace")
+    if "\0" in text or (not certain and _CONTROL_CODE.search(text)):
+        return None
+    return Decoded(plain(text), None if certain or text.isascii() else encoding)
 
 
 def decode(content: bytes) -> str | None:
     """The plain text; None for binary content."""
-    encoding = chardet.detect(
-        _ASCII_RUNS.sub(rb"\1", content).translate(_WITHOUT_TERMINAL_CODES),
-        max_bytes=len(content) + 1,
-        include_encodings=ENCODINGS,
-        prefer_superset=True,
-    )["encoding"]
-    return plain(content.decode(encoding, errors="replace")) if encoding else None
+    decoded = decode_file(content)
+    return decoded.text if decoded else None
 
 
 def plain(text: str) -> str:
