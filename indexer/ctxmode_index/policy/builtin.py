@@ -25,11 +25,14 @@ def reason_by_name(path: str) -> str | None:
     *folders, name = path.lower().split("/")
     if not _FOLDERS.keys().isdisjoint(folders):
         return next(_FOLDERS[folder] for folder in folders if folder in _FOLDERS)
-    return _reason_by_file_name(folders[-1] if folders else "", name)
+    if name in _ALSO_TOPICS and _FOLDER_OF_TOPICS.search("/".join(folders)):
+        return None
+    reason = _reason_by_file_name(folders[-1] if folders else "", name)
+    return None if reason == BINARY and name.partition(".")[0] in _NAMES_WITH_VARIANTS else reason
 
 
 def reason_by_content(text: str) -> str | None:
-    """Judges a file by its text, of which only a bounded part is examined."""
+    """Judges a file by its text, of which only a bounded sample is examined."""
     header = text[:HEADER_LENGTH].removeprefix("\ufeff")
     if _is_private_key(header, text):
         return CREDENTIALS
@@ -53,13 +56,14 @@ _FOLDERS = {
 _EXTENSIONS = {
     **_each(
         BINARY,
-        """png jpg jpeg gif bmp ico icns cur tif tiff webp avif heic jxl psd xcf svgz
+        # Not those that text has too, such as db, lib, ko, doc and deb: their content decides.
+        """png jpg jpeg gif bmp ico icns tif tiff webp avif heic jxl psd xcf svgz
         mp3 mp4 m4a m4v wav flac ogg oga ogv opus aac avi mov mkv webm wmv flv mpg mpeg swf
-        ttf ttc otf woff woff2 eot pdf doc docx xls xlsx ppt pptx odt ods odp epub
-        zip tar gz tgz bz2 xz zst lz4 lzma 7z rar cab iso dmg deb rpm msi apk aab ipa
-        jar war ear aar whl egg gem nupkg vsix crx exe dll so dylib o a lib ko rlib rmeta
-        pdb class dex pyc pyo pyd beam elc wasm bin sqlite sqlite3 db mdb dbf shp shx
-        npy npz pkl pickle parquet arrow feather avro orc h5 hdf5 onnx ckpt safetensors
+        ttf ttc otf woff woff2 eot pdf docx xls xlsx ppt pptx odt ods odp epub
+        zip tar gz tgz bz2 xz zst lz4 lzma 7z rar cab iso dmg msi aab ipa
+        jar war ear aar whl nupkg vsix crx exe dll so dylib o rlib rmeta
+        class dex pyc pyo pyd beam elc wasm bin dbf shp shx
+        npy npz pkl pickle parquet arrow feather h5 hdf5 onnx ckpt safetensors
         gguf tflite glb fbx blend ds_store""",
     ),
     **_each(LOCK_FILE, "lock lockb lockfile"),
@@ -92,6 +96,23 @@ _NAMES = {
         kubeconfig htpasswd netrc npmrc pypirc pgpass envrc git-credentials""",
     ),
 }
+# Workflows, Ansible's tasks and translations are named for what they are about.
+_ALSO_TOPICS = frozenset(
+    f"{topic}.{extension}"
+    for topic in ("secrets", "credentials", "kubeconfig", "service-account", "service_account")
+    for extension in ("yml", "yaml", "json")
+)
+_FOLDER_OF_TOPICS = re.compile(
+    r"""(?:^|/) (?: \.(?:github|gitea|forgejo)/(?:workflows|issue_template)
+                  | roles/[^/]+/(?:tasks|handlers)
+                  | (?:locales?|i18n|lang|translations)/[a-z]{2}(?:[-_][a-z]{2,4})? )$""",
+    re.VERBOSE,
+)
+# What follows these names is a variant or a language, and no format: `Dockerfile.wasm`.
+_NAMES_WITH_VARIANTS = frozenset(
+    """dockerfile containerfile makefile gnumakefile jenkinsfile vagrantfile caddyfile procfile
+    justfile kconfig readme changelog copying license""".split()  # noqa: SIM905
+)
 _NAMES_IN_FOLDER = {
     (".docker", "config.json"),
     (".cargo", "credentials"),
@@ -100,7 +121,7 @@ _NAMES_IN_FOLDER = {
     ("gh", "hosts.yml"),
 }
 _ENDINGS = {
-    MINIFIED: "-min.js -min.css .bundle.js .chunk.js .chunk.css",
+    MINIFIED: ".bundle.js .chunk.js .chunk.css",
     LOCK_FILE: ".lock.json .lock.yaml .lock.yml .lock.hcl",
     CREDENTIALS: ".tfvars.json .env.json _accesskeys.csv",
     GENERATED: """.js.map .mjs.map .cjs.map .css.map .ts.map .mts.map .cts.map .wasm.map
@@ -209,22 +230,32 @@ _LEADING_COMMENTS = re.compile(
         )*+""",
     re.VERBOSE | re.DOTALL,
 )
+_BY_A_TOOL = r"""(?: @generated | (?:auto-?|automatically[ ]|machine[ -])@?generated
+                   | generated[ ]automatically )"""
+_DO_NOT = r"(?: do[ ]not | don't | should[ ]not[ ]be ) [ ](?:manually[ ]|hand[ -])?"
+# A notice is about the file: not "generated invoice numbers", nor "do not change the prefix".
+_NO_OTHER_SUBJECT = r"""(?= [ ]*+ (?: \W | \Z
+    | (?: by | from | with | using | via | on | at | and | do | automatically
+        | (?:\S+[ ])? (?:file|code|source|header|content|module|class|bindings) )\b ) )"""
+_NO_OTHER_OBJECT = r"""(?= [ ]*+ (?: \W | \Z
+    | (?: (?:it[ ])? (?: by[ ]hand | manually | directly ) | unless | anything
+        | (?:(?:this|the)[ ])? (?:file|code|contents?|class) )\b ) )"""
 # A notice speaks of its own file from the start of a line; a generator's comments quote it.
 _GENERATED_NOTICE = re.compile(
-    r"""^ [^\w\n`]{0,80}+ (?<![^"]") (?: (?:warning|note|notice|important|caution) \W{1,4} )?
+    rf"""^ [^\w\n`]{{0,80}}+ (?<![^"]") (?: (?:warning|note|notice|important|caution) \W{{1,4}} )?
         (?: (?<=@)generated\b
           | (?<=<)auto-?generated\b
           | generated[ ]by[ ](?:the[ ]protocol[ ]buffer|cython|gnu[ ]autoconf)
           | automatically[ ]generated[ ]by[ ]rust-bindgen
           | a[ ]bison[ ]parser,[ ]made[ ]by
-          | this[ ](?:file|code)[ ](?:is|was|has[ ]been)[ ]
-            (?: @generated | (?:auto-?|automatically[ ]|machine[ -])@?generated
-              | generated[ ]automatically )
+          | this[ ]file[ ](?:is|was|has[ ]been)[ ] {_BY_A_TOOL}
+          | this[ ]code[ ](?:is|was|has[ ]been)[ ] {_BY_A_TOOL} {_NO_OTHER_SUBJECT}
           | (?: (?:this[ ])?(?:file|code|source)[ ](?:is[ ]|was[ ]|has[ ]been[ ])? )?
             (?:auto[- ]?|automatically[ ]|machine[ -])? generated\b
-            .{0,200}? (?: do[ ]not | don't | should[ ]not[ ]be ) [ ](?:manually[ ]|hand[ -])?
-            (?:edit|modif|change)
-          | do[ ]not[ ](?:edit|modify)\b .{0,100}? generated
+            (?: .{{0,200}}? {_DO_NOT} edit {_NO_OTHER_OBJECT}
+              | {_NO_OTHER_SUBJECT} .{{0,200}}? {_DO_NOT}
+                (?: edit | (?: modify(?:[ ]it)? | modified | changed? ) {_NO_OTHER_OBJECT} ) )
+          | do[ ]not[ ](?:edit|modify) {_NO_OTHER_OBJECT} .{{0,100}}? (?<!are[ ]) generated
         )""",
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
