@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from string import ascii_letters, digits
 
+from ctxmode_index.policy.redaction import calls
 from ctxmode_index.policy.redaction.prefixes import VENDORS
 from ctxmode_index.policy.redaction.values import (
     JUDGED_LENGTH,
@@ -18,6 +19,7 @@ from ctxmode_index.policy.redaction.values import (
     compiled,
     is_credential,
     is_placeholder,
+    looks_chosen,
     looks_generated,
     looks_random,
     suspicion_of,
@@ -36,12 +38,16 @@ _TYPE = r"""(?: \??:[ ]?[\w&] (?: [\w&'.<>|? ] | \[[\w\[\]|,. ]{0,40}\] ){0,40}+
 _LOOK_UP = rf"""[\w.:]{{0,30}}? (?i:env|config) [\w.]{{0,20}} \( {_BREAK} ["'][\w.]{{1,60}}["'],
                 {_BREAK} (?:default[ ]?[=:][ ]?)?"""
 _WRAPPER = r"""(?: new[ ] )? (?: Secret\w{0,10}(?:::new)? | String(?:::from)? | \[\]byte | Some
-                               | Buffer\.from | bytes | str | Field | (?:aws|ptr)\.String )?
+                               | Buffer\.from | bytes | str | Field | crypt
+                               | (?:aws|ptr)\.String )?
                \( (?:default=)?"""
 # From a keyword, over the rest of its name and the link, to the start of the value.
 _ASSIGNMENT = rf"""
     (?P<rest> [\w-]{{1,40}}+ )
-    (?: (?P<pair> (?<=auth) [ ]?=[ ]? \w{{0,20}}\( ["'][\w.@-]{{1,60}}["'],[ ]? (?={_QUOTE}) )
+    (?! [ ] (?!string|or[ ]) [a-z]++ [ ][a-z] )  # prose
+    (?: (?P<pair> (?i: (?<=auth) | (?<=creds) | (?<=credentials) )
+                  {_QUOTE}? \]? [ ]?(?:=>|[=:])[ ]?
+                  (?: array | Pair | listOf )? [(\[{{] {_BREAK} (?= [^()]{{0,200}}? ["'] ) )
       | (?P<field> {_QUOTE}? ,? {_BREAK} {_QUOTE}? value {_QUOTE}? [ ]?[=:] {_GAP}
                  | </key> {_BREAK} <string>
                  | "[ ]\{{ [^{{}}]{{0,200}}? \bdefault {_GAP} = {_GAP} )
@@ -49,25 +55,39 @@ _ASSIGNMENT = rf"""
                       (?: \|\|=? | \?\?=? | \?: | or(?=[ ]) | \.(?:unwrap_or|orElse|getOrElse)\( )
                       {_BREAK} (?={_QUOTE}) (?!.[\w-]{{1,40}}.[ ]in[ ]) )
       | (?P<comparison> {_QUOTE}? \]? {_GAP} [=!]==? {_GAP} (?={_QUOTE}) )
-      | {_QUOTE}? \]? {_TYPE}? {_GAP} (?P<operator> := | => | \?= | <- | :- | =(?![=~]) | :(?!:) )
+      | {_QUOTE}? \]? {_TYPE}? {_GAP} (?P<operator> := | => | \?= | <- | :- | =(?![=~]) | :(?!:)
+                                                | ::(?=[ ]\S{{1,200}}+$) )
         (?: {_BREAK} (?: {_LOOK_UP} | {_WRAPPER} {_BREAK} | \\\n {_GAP} | \[ {_BREAK} )?
             (?= (?:[bBrRuUfL@]|br|rb|r\#)? {_QUOTE} )
           | {_GAP} (?: [|>][-+]?\n {_GAP} )? )
-      | (?P<argument> {_QUOTE} , {_BREAK} (?P<default>default(?:Value)?[ ]?[=:][ ]?)?
-                    (?={_QUOTE}) )
+      | (?P<argument> (?: {_QUOTE} | (?<=[A-Z]) ) , {_BREAK}
+                      (?P<default>default(?:Value)?[ ]?[=:][ ]?)? (?={_QUOTE}) )
       | (?P<call> \( (?=b?{_QUOTE}) )
       | (?P<element> "? > (?:<!\[CDATA\[)? (?!{_QUOTE}) )
-      | (?P<space> [ \t]{{1,80}}+ )
-        (?: (?=L?["']) | (?= [^\s]{{1,200}}+ (?: [ ]*+$ | [ ][-\\] ) ) )
+      | (?P<space> [ \t]{{1,80}}+ (?:\d[ ](?=\S))? )  # Cisco puts the cipher's number first
+        (?: (?=L?["']) | (?= [^\s]{{1,200}}+ (?: [ \t]*+ (?:$|\#) | [ ][-\\] ) ) )
     )
     (?: (?:[bBrRuUfL@]|br|rb|r\#)? (?P<quote> \"\"\" | ''' | {_QUOTE} ) | (?=[^\s=]) )
 """
 _TAKES_NAME_AND_VALUE = r"""(?i)
     (?: env\w* | \.(?:get|set|put|add|fetch|setdefault) | property | define | config | header
-      | getordefault ) \( \s* ["']\Z
+      | getordefault ) \( \s* ["']?\Z
+  | setopt \( [^()]{1,40} ,[ ]? \Z
 """
-_TAKES_CREDENTIAL = r"(?:^|\.)(?:set|with|check)_?[A-Za-z]|\.(?:password|secret|api_?[kK]ey)$"
+_TAKES_CREDENTIAL = r"(?:^|\.)(?:set|with|check)_?[A-Za-z]|\.(?:[pP]assword|secret|api_?[kK]ey)$"
 _LONG_VALUE = r"""\s{0,120}+ [^\s"']{20}"""
+_EARLIER_NAMES = r"[ \t]*+ (?:(?:local|var)[ ])? (?: [\w.]++ ,[ ]? ){1,6}"  # `user, password = …`
+_TABLE_OF_LABELS = r"""(?i) (?: label | message | lang | translation | string ) s? \[ ["'] \Z"""
+# What may stand before a directive's name: nginx's and Apache's commands.
+_BEFORE_DIRECTIVE = r"""
+    [ \t]*+ (?: [\#;][ ]? )?
+    (?P<command> (?: \w+_param | \w+_header | SetEnv | RequestHeader[ ]set ) [ \t]+ | set[ ]+\$ )?
+"""
+_DIRECTIVE_VALUE = r"""(?: "([^"\n]++)" | '([^'\n]++)' | (\S+?) ) ;? [ \t]*+ (?: $ | (?<=\s)\# )"""
+_NEIGHBOURING_DIRECTIVE = r"""
+    ^[ \t]*+ (?: host | machine | login | account | (?:remote_)?user(?:name)? | address )
+    [ \t]++ (?!string\b) [\w.@:-]++ $
+"""
 _COMMAND = r"(?:\bENV|\bARG|\bsetenv|\bset[ ]-\w+)[ \t]+\Z"
 
 
@@ -84,10 +104,22 @@ def _find(text: str, _: str, hit: int) -> Found:
         return None
     if suspicion is Suspicion.RANDOM and not compiled(_LONG_VALUE).match(text, match.end()):
         return None
-    if match["pair"]:  # `auth=("user", "password")`
+    if match["pair"]:
+        return calls.in_pair(text, match.end("pair"))
+    if match["operator"] in ("=", ":=") and compiled(_EARLIER_NAMES).fullmatch(before):
+        unpacked = calls.in_tuple(text, match.end("operator"), before.count(","), suspicion)
+        if unpacked is not None:
+            return unpacked
+    if match["comparison"] and "typeof " in before:
+        return ()
+    if suspicion is Suspicion.CHOSEN and match["call"]:  # the action is being carried out
         suspicion = Suspicion.ANY_LITERAL
+    elif suspicion is Suspicion.ANY_LITERAL and compiled(_TABLE_OF_LABELS).search(before):
+        suspicion = Suspicion.CHOSEN
     if name.lower().endswith("authorization") and (spans := _after_scheme(text, match.end())):
         return spans
+    if match["space"] and (span := _after_directive(match, name, suspicion, before)):
+        return [span]
     if not _link_is_certain(match, name, before):
         if not match["quote"]:
             return ()
@@ -95,6 +127,24 @@ def _find(text: str, _: str, hit: int) -> Found:
     if match["quote"]:
         return _quoted(match, name, suspicion, before)
     return _bare(match, name, suspicion, before)
+
+
+def _after_directive(
+    match: re.Match[str], name: str, suspicion: Suspicion, before: str
+) -> Span | None:
+    """The value of a line such as `password hunter2`, which could also declare a field."""
+    text, start = match.string, match.end("space")
+    found = compiled(_DIRECTIVE_VALUE, re.MULTILINE).match(text, start, start + JUDGED_LENGTH)
+    if not (found and found.lastindex and is_credential(found[found.lastindex], name, suspicion)):
+        return None
+    value = found[found.lastindex]
+    if directive := compiled(_BEFORE_DIRECTIVE).fullmatch(before):
+        is_word = value.isalpha() and not compiled(_TYPE_NAME, re.IGNORECASE).fullmatch(value)
+        is_setting = directive["command"] or _is_near(_NEIGHBOURING_DIRECTIVE, text, start)
+        is_password = looks_chosen(value) or (is_word and is_setting)
+    else:
+        is_password = suspicion is Suspicion.ANY_LITERAL and looks_chosen(value)
+    return found.span(found.lastindex) if is_password else None
 
 
 def _link_is_certain(match: re.Match[str], name: str, before: str) -> bool:
@@ -194,7 +244,7 @@ def _bare(match: re.Match[str], name: str, suspicion: Suspicion, before: str) ->
     elif compiled(_EXPRESSION).search(value):
         is_literal = False
     elif is_default or match["field"] or match["space"]:
-        is_literal = not after.startswith(",")
+        is_literal = not (after.startswith(",") or value == "function")
     elif link == "=" and _is_in_command_or_string(name, before):
         is_literal = not (after.startswith(",") and compiled(_REFERENCE).fullmatch(value))
     elif starts_line and after.strip()[:1] in ("", "#"):
@@ -252,13 +302,13 @@ def _is_setting(value: str, link: str, text: str, start: int) -> bool:
     if value.isalnum() and looks_generated(value):
         return True
     reads_as_variable = link.endswith("= ") and compiled(r"\D*[_.]\D*").fullmatch(value)
-    return not (reads_as_variable or _is_among_code(text, start))
+    return not (reads_as_variable or _is_near(_LINE_OF_CODE, text, start))
 
 
-def _is_among_code(text: str, offset: int) -> bool:
+def _is_near(line: str, text: str, offset: int) -> bool:
     around = text[max(offset - NEIGHBOURHOOD, 0) : offset + NEIGHBOURHOOD]
-    return bool(compiled(_LINE_OF_CODE, re.MULTILINE).search(around))
+    return bool(compiled(line, re.MULTILINE).search(around))
 
 
-_KEYWORDS = ["pass", "pw", "secret", "token", "key", "auth", "cred", *VENDORS]  # in any case
+_KEYWORDS = ["pass", "pw", "secret", "token", "key", "auth", "cred", "psk", *VENDORS]
 FINDERS: dict[str, Finder] = dict.fromkeys(_KEYWORDS, _find)

@@ -34,7 +34,6 @@ _PASSWORDS = {
     "curl": r"""curl\b(?:[^\n]|\\\n){0,200}?\s(?:-u|--user)[ =]?["']?[\w.@${}-]{0,80}["']?:["']?
                 ([^\s"'`]{1,200})""",
     "mysql": r"""mysql(?:dump|admin)?[ ](?:[^\n|;&]{0,200}?[ ])?-p["']?([^\s"'`]{3,100})""",
-    "IDENTIFIED": r"""IDENTIFIED(?:[ ]WITH[ ]\w{1,40})?[ ]BY[ ]['"]([^\n'"]{1,200})['"]""",
 }
 _DATABASES = "postgres:// postgresql:// mysql:// mariadb:// mongodb:// +srv:// redis:// amqp://"
 _BEFORE_THE_HOST_IS_TYPED = rf"""\+?\w+://{_USER}:

@@ -1,25 +1,31 @@
 """Redacts the credentials in source text.
 
-A credential gives itself away by its own shape (`credential_tokens`, `credential_keys`,
-`credential_connections`) or by the name that it is assigned to (`credential_assignments`). Either
-way, one pass finds the keywords and patterns run only there. A finder does bounded work unless it
-finds something, and the work is counted: what lies past the limit is dropped, never let through.
+A credential gives itself away by its own shape (`tokens`, `keys`), by where it stands
+(`connections`, `directives`, `calls`, `sql`) or by the name that it is assigned to (`assignments`).
+One pass finds the keywords, and patterns run only there. A finder does bounded work unless it finds
+something, and the work is counted: what lies past the limit is dropped, never let through.
 """
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from ctxmode_index.policy.redaction import assignments, connections, keys, tokens
+from ctxmode_index.policy.redaction import (
+    assignments,
+    calls,
+    connections,
+    directives,
+    keys,
+    sql,
+    tokens,
+)
 from ctxmode_index.policy.redaction.values import REDACTED, Finder, Span
 
 UNEXAMINED = "[REDACTED from here on: too many possible credentials to examine]"
 
 MOST_ROUNDS = 4
-MOST_STEPS = 300_000  # of one round. A keyword takes one, and so does each part of a credential
+MOST_STEPS = 300_000  # of one round. A keyword takes one, and so does each piece of a credential
 STEPS_TO_JUDGE = 10  # for a keyword that a glance cannot dismiss
 SCANNED_AT_ONCE = 1 << 16
 LONGEST_KEYWORD = 40
@@ -40,43 +46,39 @@ def _redact_once(text: str) -> str:
     steps = 0
     # Apart, since an assigned value may hold a private key's header, whose body is yet to come.
     covered = [0, 0]
-    for hit, (keyword, find, is_name) in _hits(text):
-        steps += 1
-        is_new = hit >= covered[is_name] and (is_name or text.startswith(keyword, hit))
-        if is_new and (found := find(text, keyword, hit)) is not None:
-            steps += STEPS_TO_JUDGE
-            for span in islice(found, MOST_STEPS):
-                spans.append(span)
-                covered[is_name] = max(covered[is_name], span[1])
-                steps += 1
-        if steps > MOST_STEPS:
-            return _cut_short(text, spans, hit)
+    automaton, rules = _rules()
+    for start in range(0, len(text), SCANNED_AT_ONCE):
+        chunk = text[start : start + SCANNED_AT_ONCE + LONGEST_KEYWORD]
+        # One byte a character, since `str.lower` and UTF-8 would both shift the offsets.
+        data = chunk.encode("ascii", "replace").lower()
+        for index, offset, _ in automaton.find_matches_as_indexes(data, overlapping=True):
+            keyword, find, in_any_case = rules[index]
+            hit = start + offset
+            steps += 1
+            if (
+                (in_any_case or text.startswith(keyword, hit))
+                and offset < SCANNED_AT_ONCE
+                and hit >= covered[in_any_case]
+                and (found := find(text, keyword, hit)) is not None
+            ):
+                steps += STEPS_TO_JUDGE
+                for span in islice(found, MOST_STEPS):
+                    spans.append(span)
+                    covered[in_any_case] = max(covered[in_any_case], span[1])
+                    steps += 1
+            if steps > MOST_STEPS:
+                return _cut_short(text, spans, hit)
     return _replaced(text, spans)
 
 
-class _Rule(NamedTuple):
-    keyword: str
-    find: Finder
-    is_name: bool  # and so it may be in any case
-
-
-def _hits(text: str) -> Iterator[tuple[int, _Rule]]:
-    automaton, rules = _rules()
-    for start in range(0, len(text), SCANNED_AT_ONCE):
-        part = text[start : start + SCANNED_AT_ONCE + LONGEST_KEYWORD]
-        # One byte a character, since `str.lower` and UTF-8 would both shift the offsets.
-        data = part.encode("ascii", "replace").lower()
-        for index, hit, _ in automaton.find_matches_as_indexes(data, overlapping=True):
-            if hit < SCANNED_AT_ONCE:
-                yield start + hit, rules[index]
-
-
 @cache
-def _rules() -> tuple[BytesAhoCorasick, list[_Rule]]:
-    shapes = tokens.FINDERS | keys.FINDERS | connections.FINDERS
-    rules = [_Rule(*each, is_name=False) for each in shapes.items()]
-    rules += [_Rule(*each, is_name=True) for each in assignments.FINDERS.items()]
-    keywords = [rule.keyword.lower().encode() for rule in rules]
+def _rules() -> tuple[BytesAhoCorasick, list[tuple[str, Finder, bool]]]:
+    """The automaton, and for each of its keywords the finder and whether any case will do."""
+    exact = tokens.FINDERS | keys.FINDERS | connections.FINDERS | directives.FINDERS
+    in_any_case = assignments.FINDERS | calls.FINDERS | sql.FINDERS
+    rules = [(*each, False) for each in exact.items()]
+    rules += [(*each, True) for each in in_any_case.items()]
+    keywords = [keyword.lower().encode() for keyword, _, _ in rules]
     return BytesAhoCorasick(keywords, implementation=Implementation.DFA), rules
 
 

@@ -6,6 +6,13 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 
 from ctxmode_index.policy.redaction.prefixes import VENDORS
+from ctxmode_index.policy.redaction.vocabulary import (
+    ACTIONS,
+    FIELD_WORDS,
+    LOGIN_WORDS,
+    PASSWORD_IN_TRANSLATION,
+    RULES,
+)
 
 REDACTED = "[REDACTED]"
 JUDGED_LENGTH = 200  # a value is judged by its start, which bounds the work
@@ -19,6 +26,7 @@ class Suspicion(Enum):
     """What a value must look like to be redacted, given the name that it is assigned to."""
 
     ANY_LITERAL = auto()  # `password`, `api_key`: people choose these, so a plain word counts
+    CHOSEN = auto()  # `reset_password`: mostly an action or a label, so a word does not
     GENERATED = auto()  # `token`, `STRIPE_KEY`: lexers have tokens too
     LONG = auto()  # `datadog`, `SENTRY_API`: a key is one of many things that they may hold
     RANDOM = auto()  # `key`, `token_type`: not even hashes and UUIDs count
@@ -33,12 +41,13 @@ def compiled(pattern: str, flags: int = 0) -> re.Pattern[str]:
 @lru_cache(maxsize=4096)
 def suspicion_of(name: str) -> Suspicion | None:
     """How readily a value assigned to `name` is taken for a credential, if at all."""
-    spelled = "_".join(_words(name))
+    spelled = "_".join(words_of(name))
     if compiled(_NEVER_SECRET_NAME).search(spelled):
         return None
     is_abbreviated = name.isupper() and spelled.endswith(("_pass", "_pwd", "_pw"))
     if is_abbreviated or compiled(_SECRET_NAME).search(spelled):
-        return Suspicion.ANY_LITERAL
+        is_action = compiled(_ACTION_NAME).search(spelled)
+        return Suspicion.CHOSEN if is_action else Suspicion.ANY_LITERAL
     if compiled(_TOKEN_NAME).search(spelled):
         return Suspicion.GENERATED
     if spelled.endswith("_key") and not compiled(_LOOKUP_KEY_NAME).search(spelled):
@@ -61,13 +70,25 @@ def is_credential(value: str, name: str, suspicion: Suspicion) -> bool:
         )
     if suspicion is Suspicion.GENERATED:
         return _looks_like_token(value, name.lower()) and not is_placeholder(value)
-    return not (is_placeholder(value) or _is_label(value) or _repeats_name(value, name))
+    if suspicion is Suspicion.CHOSEN and not looks_chosen(value):
+        return False
+    return not (
+        is_placeholder(value) or _is_label(value) or _is_rule(value) or _is_name(value, name)
+    )
 
 
 def is_placeholder(value: str) -> bool:
     """Whether `value` stands for a credential, or says where one is kept."""
+    if compiled(_REFERENCE).match(value):
+        return True
     found = compiled(_PLACEHOLDER).match(value) or compiled(_PLACEHOLDER_MARK).search(value)
     return bool(found) and not looks_random(value)
+
+
+def looks_chosen(value: str) -> bool:
+    """Whether `value` mixes letters with digits or symbols as a password does, and no name."""
+    is_mixed = compiled(_MIXED).fullmatch(value) and not compiled(_TECHNICAL).fullmatch(value)
+    return bool(is_mixed) or looks_random(value)
 
 
 def looks_generated(value: str) -> bool:
@@ -111,6 +132,16 @@ _UNLIKE_WORDS = r"""
   | [a-z]{24} | [A-Z]{24}
 """
 
+_MIXED = r"""(?=.*?[A-Za-z]) (?= .*?\d | .*?[A-Za-z][!@\#$%^&*]. ) (?!.*</) [^\s"'`]{6,}"""
+# Algorithms, types, hosts, paths, events and numbered names.
+_TECHNICAL = r"""(?i)
+    \W{0,3} (?: sha | md | utf | base | aes | rsa | argon | pbkdf | oauth | https? | tlsv? | ipv
+              | u?int | float | n?varchar | [hre]s | ec | tcp | udp | latin | x | sqlite | db )
+    [-_]?\d.{0,8}
+  | \W{0,3} [\w-]+ (?: (?: \.|:+|/+|@(?=[\w-]+\.) ) [\w-]+ )+ /? | [\w.]+ [(\[<] .* [)\]>] ,?
+  | (?-i: [a-z]+ (?: [_-][a-z]+\d? )+ (?:[_-]\d\d?)? ) | [*&\[].* | .*[,:.]
+"""
+
 _QUALIFIERS = r"""
     (?:_(?: \d+ | v | value | str | string | text | plain | raw | bytes | hex | b | base | default
           | prod | production | live | staging | dev | test | local | old | new
@@ -119,12 +150,19 @@ _QUALIFIERS = r"""
 _SECRET_NAME = rf"""
     (?: pass_?(?:word|wd|phrase|code) | secret | ^pass | ^pwd
       | (?:^|_) (?: db | user | admin | root | smtp | mail | ftp | ssh | sql | mysql | redis
-                  | key | store | proxy | auth | login ) _? (?:pass|pwd|pw)
+                  | key | store | proxy | auth | login | bind | dn | ldap | imap | mqtt | wifi
+                  | require ) _? (?:pass|pwd|pw)
+      | (?:^|_) (?: psk | security_credentials | authtok )
       | (?: api | secret | access | private | signing | encryption | master | auth | account
           | license | subscription | hmac | jwt | aes ) _?key
       | (?: api | access | auth | refresh | bearer | secret | private | bot | github | gitlab
           | slack | npm | admin | service | webhook | vault | deploy ) _?token
     ) {_QUALIFIERS}
+"""
+_ACTION_NAME = rf"""
+    (?:^|_) (?: {"|".join(ACTIONS)} ) (?:_(?:user|new|my|your))? _(?: password | access_token )$
+  | ^(?: param | column | field | header | extra | pref | attr ) _ (?: password | api_key )$
+  | ^(?: rotate | regenerate | revoke | set | get ) _ (?: secret | api_key )$
 """
 _TOKEN_NAME = rf"""
     (?: token | credentials? | (?:^|_)(?:auth|authorization|creds|pwd|pw|pass) | client_key_data
@@ -149,6 +187,20 @@ _NEVER_SECRET_NAME = r"""
   | ^(?: is | has | show | hide | use | allow | enable | forgot | invalid | missing | existing
        | label | error | msg ) _
 """
+# Where a credential is kept: a variable, a secret manager's path, a template's parameter.
+_REFERENCE = r"""
+    (?: os\.environ | (?:process|import\.meta)\.env | (?i:env) | var | local | data | module
+      | secrets | settings | config | vault ) [./] (?: [A-Z][A-Z\d_]+ | [a-z]+[._][a-z\d_.]+ )$
+  | (?: os\.environ | process\.env | ENV | \$_ENV | \$ENV | \$__\w+ | (?i:(?:get)?env) ) [\[({/.]
+    ["']? [A-Z/]
+  | (?i: (?:aws|gcp|azure)?[-_]? (?: ssm | sm | kms | secrets?[-_]?manager | key[-_]?vault | vault
+                                   | secret[-_]?ref | keyring | keychain | env | file | exec | cmd )
+    ) :+ [\w/.-]
+  | @Microsoft\.KeyVault\( | projects/[\w-]+/secrets/ | (?:secrets?|kv)/[a-z][\w-]*[/\#]
+  | %env\( | %[a-z_]+(?:\.\w+)+%$ | %\{[\w-]+[}:] | \{(?:env|file|vault)[.:] | \(\([\w./-]+\)\)$
+  | urn: | (?:errors?|labels?|messages?|validation)\.[A-Za-z_.]+$
+  | @@\w+@@$ | \$\[[\w. ]+\]$ | \$[a-z]+(?:_[a-z]+)+\d?$
+"""
 # A placeholder is told by its start, by its end, or by a mark anywhere in it.
 _PLACEHOLDER = r"""
     [\W_]{0,5}$ | (\W)\1+$ | .{0,2}$ | [xX*.-]+$
@@ -157,8 +209,8 @@ _PLACEHOLDER = r"""
   | (?i: your | insert | enter | replace | put ) [ _-]
   | (?i: redacted | none | null | nil | true | false | yes | off | undefined | string | str
        | required | optional | include | omit | todo | n/a | hidden | text | unset
-       | options? | flags? | arguments? )$
-  | [a-z][a-z\d+]*:// | arn: | vault: | env: | file: | ENC[\[(] | ~/ | \.\.?/
+       | options? | flags? | arguments? | \\[ef][\da-f]{3} )$
+  | [a-z][a-z\d+]*:// | arn: | ENC[\[(] | ~/ | \.\.?/
   | /[a-z][\w.-]*(?:/|$) | 0x[0-9A-Fa-f]{1,16}$ | \d+(?:\.\d+)+-?$
   | (?s:.*+) (?i: (?<=[ _-]here) | (?<=placeholder) )
   | (?s:.*+) (?: (?<=\.pem|\.key|\.txt|\.yml) | (?<=\.json|\.html|\.yaml) )
@@ -166,16 +218,20 @@ _PLACEHOLDER = r"""
 _PLACEHOLDER_MARK = r"""
     \.\.\. | … | \*\*\* | _[xX]{3,}$ | -[xX]{3,}$ | -----BEGIN
   | \$\{[\w{ ] | \{\{[ .\w$-] | \{%[ -] | \#\{\w | <%= | <\?(?:php|=) | \\\(\w+\)
-  | \{ (?<![^\s:=_/-]\{) [\w.$\[\]()'"!:]*\} | \{[a-z_.]+\}$
-  | %\(\w+\)[sr] | % (?<![^\s:=]%) [svqd]\b
+  | \{ (?<![^\s:=_/-]\{) (?! (?:S?SHA\d*|S?MD5|CRYPT) \}\S ) [\w.$\[\]()'"!:]*\} | \{[a-z_.]+\}$
+  | %\(\w+\)[sr] | % (?<![^\s:="']%) [svqdLI]\b
 """
 _MESSAGE_WORD = r"""(?i)
     \b(?: the | your | must | not | required | invalid | enter | please | of | to | for | or | and
-        | least | select )\b
+        | least | select | too )\b
 """
-_FIELD_WORDS = frozenset(
-    "x new old current confirm user id header field input http".split()  # noqa: SIM905
-)
+_RULE = rf"""(?: {RULES} ) (?: [:=] [^|]{{1,60}}+ | \( [^|()]{{0,60}}+ \) )?"""
+_RULES = rf"""(?i)
+    {_RULE} (?: [|,;\ ][ ]? {_RULE} )* [?!]?
+  | (?: [^|]+ \| )* (?: required | nullable | sometimes | (?:min|max):\d+ ) (?: \| [^|]+ )*
+  | /? \^ (?: \(\?[=!] | \[\w-\w | \.\{{\d | \\[wdS] ) .* | \(\?=\.\* .*   # a regular expression
+  | \d+ / \d*[smhd][a-z]* (?: [/,] .* )?   # a rate
+"""
 
 
 def _looks_like_token(value: str, name: str) -> bool:
@@ -191,29 +247,48 @@ def _is_label(value: str) -> bool:
     is_accented_word = value.islower() and value[0].isascii() and value.isalpha()
     if not (value.isascii() or has_digits or is_accented_word):
         return True
+    if len(compiled(r"[\u3040-\u9fff\uac00-\ud7af]").findall(value)) > 2:  # "密码至少8位"
+        return True
     if " " not in value:
-        return bool(compiled(r"Passwor[dt]\W?").fullmatch(value))
+        label = compiled(
+            rf"(?i: {PASSWORD_IN_TRANSLATION} | confirm | repeat ) [:?*]? | API-[a-z]+"
+        )
+        return not (value.islower() and value.isascii()) and bool(label.fullmatch(value))
     if value != value.strip() or value.endswith((".", ":", "?")):
         return True
     if compiled(_MESSAGE_WORD).search(value):
         return True
     is_sentence = value[0].isupper() and not value.istitle()
-    names_field = compiled(r"(?i:\b(?:password|passphrase|token|key)s?\b) | Secret").search(value)
-    return not has_digits and (is_sentence or bool(names_field))
+    if has_digits:  # "Mindestens 8 Zeichen"
+        return bool(compiled(r"(?:\D+[ (])? \d\d?(?:\+|-\d+)? [ ] [^\W\d]{4}\D*").fullmatch(value))
+    field = rf"(?i: \b(?:passphrase|token|key)s?\b | {PASSWORD_IN_TRANSLATION} ) | Secret"
+    return is_sentence or bool(compiled(field).search(value))
 
 
-def _repeats_name(value: str, name: str) -> bool:
-    """Whether `value` names a field, a header or a variable: `API_KEY = "x-api-key"`."""
-    if not compiled(r"[A-Za-z_.:\#-]+[12]?").fullmatch(value):
+def _is_rule(value: str) -> bool:
+    """Whether `value` validates, casts or types a field: "required|min:12", "hashed"."""
+    return bool(compiled(_RULES).fullmatch(value))
+
+
+def _is_name(value: str, name: str) -> bool:
+    """Whether `value` names a field, an action, a route or a variable: "auth/RESET_PASSWORD"."""
+    if not compiled(r"""[A-Za-z_.:\#@/\[\]='"-]+ [12]?""").fullmatch(value):
         return False
     if value[-1].isdigit():
         return name.lower().endswith(value.lower())
-    words, name_words = set(_words(value)), _words(name)
-    if name_words[-1] in words and words <= _FIELD_WORDS.union(name_words):
+    words, name_words = set(words_of(value)), words_of(name)
+    has_last_word = name_words[-1] in words
+    # "session-secret" is a likely secret, where "login-password" is a likely field.
+    related = FIELD_WORDS if "secret" in words else [*LOGIN_WORDS, *ACTIONS]
+    if has_last_word and words <= {*name_words, *related, *FIELD_WORDS}:
         return True
-    is_qualified = "." in value or (value.isupper() and "_" in value)
-    return is_qualified and suspicion_of(value) is not None
+    is_constant = value.isupper() and "_" in value
+    is_qualified = is_constant or compiled(r"\w(?:[./\[]|::)\w | ^[\#.:][a-z] | ^[Xx]-\w+-").search(
+        value
+    )
+    return bool(is_qualified) and (has_last_word or suspicion_of(value) is not None)
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
+    """The words of an identifier, in lower case."""
     return [word.lower() for word in compiled(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+").findall(name)]
