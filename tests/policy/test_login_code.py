@@ -85,6 +85,7 @@ CREDENTIALS = ("bob", "«swordfish»")
 user, password = "bob", "«swordfish»"
 f(⏎    host, password="«swordfish»", user="bob")
 new SftpClient("host", "bob", "«hunter2»")
+['auth' => ['bob', '«swordfish»', $scheme]]
 auth=HTTPBasicAuth("bob", "«swordfish»")
 pymysql.connect("db", "root", "«swordfish»", "shop")
 MySQLdb.connect(hosts[0], user(1, 2), "«swordfish»")
@@ -132,6 +133,8 @@ JWT_SECRET = "«session-secret»"
 SECRET_KEY = "«secret»"
 password = "«my-db-password»"
 password = "«Swordfish»"
+password = "«Password1»"
+password = "«Passwort12»"
 password = "«required1»"
 password = "«max=1,max=1,max=1,max=1,max=1,max=1,max=1,max=1,max=1,max=1,max=1,max=1,max=1||x»"
 password = "«a|b|c3x»"
@@ -233,6 +236,10 @@ button.connect("clicked", "on_button_1")
 socket.bind(("0.0.0.0", 80))
 connect(host, "utf8mb4", "db1.example.com")
 def login(user="bob", role="admin"):
+createHMAC("SHA-256", "base64url")
+create_user("bob", "bob@example.com", "admin")
+ciphers: 'EECDH+aRSA:!MD5:!PSK:!DSS:!RC4:!SEED'
+systemctl --no-ask-password daemon-reload
 jwt.encode(claims, key, "HS256")
 """
 

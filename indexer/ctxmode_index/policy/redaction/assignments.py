@@ -162,7 +162,7 @@ def _link_is_certain(match: re.Match[str], name: str, before: str) -> bool:
         if match["quote"] and (before.isspace() or before.rstrip().endswith("define")):
             return True
         return is_sql or name.startswith("--") or bool(compiled(_COMMAND).search(before))
-    return not before.endswith(("? '", '? "', 'case "', "case '", '== "', "== '"))
+    return not before.endswith(("!", "? '", '? "', 'case "', "case '", '== "', "== '"))
 
 
 def _after_scheme(text: str, start: int) -> list[Span]:

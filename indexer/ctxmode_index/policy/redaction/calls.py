@@ -23,7 +23,7 @@ LONGEST_ARGUMENT = 500
 # the longest match wins: `auth` covers `SetBasicAuth` and `basic_auth`, but not `smtp.PlainAuth`.
 _CALLS = {
     0: """redis.auth jedis.auth red.auth password_hash password_verify make_password bcrypt.hash
-        bcrypt.hashSync hashpw encoder.encode Hash.make""",
+        bcrypt.hashSync hashpw hash_password encoder.encode Hash.make""",
     1: """login logon sign_in LoginAsync authenticate AuthenticateAsync auth basic_authentication
         httpBasic auth.basic Credentials.basic AuthTokens.basic Credential Credentials
         Credentials.new Credentials.create CredentialsProvider AuthProvider UserPassword
@@ -34,7 +34,7 @@ _CALLS = {
     2: """getConnection pymysql.connect MySQLdb.connect mysql_connect mysqli mysqli_connect
         real_connect pymssql.connect mssql_connect DBI.connect odbc_connect db2_connect env.connect
         Mysql.new PDO Sequelize Database.forURL DriverManagerDataSource ldap_bind ftp_login FTP
-        FTP_TLS FTP.open FTP.new imap_open ssh2_auth_password smtp.PlainAuth create_user
+        FTP_TLS FTP.open FTP.new imap_open ssh2_auth_password smtp.PlainAuth objects.create_user
         create_superuser mosquitto_username_pw_set createCredential ClientSecretCredential
         libssh2_userauth_password""",
     3: "mysql_real_connect mysqli_real_connect add_password",
@@ -43,7 +43,7 @@ _CALLS = {
 }
 # Each library has its own order for these, so only a value that looks like a password counts.
 _ANY_POSITION = """connect pconnect ConnectAsync Connection ConnectionInfo bind Client SMTP Redis
-    DataSource NewDialer X509Certificate2 keyStore.load"""
+    DataSource NewDialer X509Certificate2 keyStore.load create_user"""
 
 _STRING = r"""(?: "(?:[^"\\\n]|\\.){0,200}+" | '(?:[^'\\\n]|\\.){0,200}+' | `[^`\n]{0,200}+` )"""
 _FLAT = rf"""(?: {_STRING} | [^"'`()\[\]{{}};] )"""
@@ -63,7 +63,8 @@ _NAMED = r"\s*+ \w++ [ ]? (?: =[^=] | :[ ] )"
 _NO_PASSWORD = r"""(?i)
     web | api | jwt | basic | bearer | digest | session | cookie | token | oauth2? | local | guest
   | verified | sanctum | email | username | login | logout | register | pass | pwd | utf-?8
-  | [hre]s(?:256|384|512) | anonymous@? | \w+@\w+\.\w+ | (?:cn|uid)=.*
+  | [hre]s(?:256|384|512) | md5 | sha-?\d+ | hex | base64\w* | anonymous@?
+  | \w+@\w+\.\w+ | (?:cn|uid)=.*
 """
 
 
@@ -93,9 +94,8 @@ def passwords(text: str, spans: list[Span | None], suspicion: Suspicion) -> list
 def in_pair(text: str, start: int) -> list[Span]:
     """The password of `("user", "password")`. Guzzle puts the scheme third."""
     found = list(islice(literals(text, start), 4))
-    is_pair = len(found) == 2 or (
-        len(found) == 3 and found[2] and text[slice(*found[2])] in ("basic", "digest", "ntlm")
-    )
+    schemes = {text[slice(*span)] for span in found[2:] if span}
+    is_pair = len(found) in (2, 3) and schemes <= {"basic", "digest", "ntlm"}
     return passwords(text, found[1:2], Suspicion.ANY_LITERAL) if is_pair else []
 
 

@@ -183,9 +183,9 @@ _LOOKUP_KEY_NAME = r"""
 """
 _NEVER_SECRET_NAME = r"""
     (?:^|_) (?: public | pub | publishable | site ) _?key
-  | _(?: id | name | path | file | url | uri | hash | digest | sha | fingerprint ) (?:_\d+)? $
+  | _(?: id | name | path | file | url | uri | hash | digest | sha | fingerprint | at ) (?:_\d+)? $
   | ^(?: is | has | show | hide | use | allow | enable | forgot | invalid | missing | existing
-       | label | error | msg ) _
+       | label | error | msg | no_ask ) _
 """
 # Where a credential is kept: a variable, a secret manager's path, a template's parameter.
 _REFERENCE = r"""
@@ -199,7 +199,7 @@ _REFERENCE = r"""
   | @Microsoft\.KeyVault\( | projects/[\w-]+/secrets/ | (?:secrets?|kv)/[a-z][\w-]*[/\#]
   | %env\( | %[a-z_]+(?:\.\w+)+%$ | %\{[\w-]+[}:] | \{(?:env|file|vault)[.:] | \(\([\w./-]+\)\)$
   | urn: | (?:errors?|labels?|messages?|validation)\.[A-Za-z_.]+$
-  | @@\w+@@$ | \$\[[\w. ]+\]$ | \$[a-z]+(?:_[a-z]+)+\d?$
+  | @@\w+@@$ | \$\[[\w. ]+\]$ | \$[a-z]+(?:_[a-z]+)+\d?$ | \$[a-z_]+\[\w+\]
 """
 # A placeholder is told by its start, by its end, or by a mark anywhere in it.
 _PLACEHOLDER = r"""

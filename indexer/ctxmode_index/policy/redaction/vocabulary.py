@@ -25,8 +25,8 @@ RULES = r"""
   | integer | number | uuid | datetime | not[ ]null
 """
 PASSWORD_IN_TRANSLATION = r"""
-    passwor[dt]\w{0,2} | kennwort | wachtwoord | wagwoord | passord | l[öo]senord | adgangskode
-  | kodeord | lykilorð | salasana\w? | parool | parol[ae]? | slaptažodis | has[łl]o | heslo | geslo
+    passwor[dt](?:s|et)? | kennwort | wachtwoord | wagwoord | passord | l[öo]senord | adgangskode
+  | kodeord | lykilorð | salasanat? | parool | parol[ae]? | slaptažodis | has[łl]o | heslo | geslo
   | lozinka | zaporka | jelsz[óo] | [şs]ifre | contrase(?:ña|nya) | contrasinal | senha
   | palavra-(?:passe|chave) | mot[ ]de[ ]passe | pasahitza | cyfrinair | pasfhocal | pasvorto
   | fjalëkalimi? | kata[ ]?(?:sandi|laluan) | nenosiri | mật[ ]khẩu
