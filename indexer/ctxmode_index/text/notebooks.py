@@ -30,7 +30,7 @@ _JSON = json.JSONDecoder(strict=False)
 
 
 class BrokenNotebookError(Exception):
-    """Where JSON is broken, there is no telling a source from an output."""
+    """Raised for a notebook whose JSON is broken, so that sources cannot be told from outputs."""
 
 
 def is_named_as_notebook(path: str) -> bool:

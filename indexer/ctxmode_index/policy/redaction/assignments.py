@@ -44,7 +44,9 @@ _WRAPPER = r"""(?: new[ ] )? (?: Secret\w{0,10}(?:::new)? | String(?:::from)? | 
 # From a keyword, over the rest of its name and the link, to the start of the value.
 _ASSIGNMENT = rf"""
     (?P<rest> [\w-]{{1,40}}+ )
-    (?! [ ] (?!string|or[ ]) [a-z]++ [ ][a-z] )  # prose
+    # Most keywords stop here: in prose, an attribute, a call or a list of names.
+    (?! [ ] (?!string|or[ ]) [a-z]++ [ ][a-z] | \.(?!unwrap_or|orElse|getOrElse)
+      | \( (?!b?{_QUOTE}) | ,[ ] (?!value|default) \w )
     (?: (?P<pair> (?i: (?<=auth) | (?<=creds) | (?<=credentials) )
                   {_QUOTE}? \]? [ ]?(?:=>|[=:])[ ]?
                   (?: array | Pair | listOf )? [(\[{{] {_BREAK} (?= [^()]{{0,200}}? ["'] ) )
@@ -135,16 +137,16 @@ def _after_directive(
     """The value of a line such as `password hunter2`, which could also declare a field."""
     text, start = match.string, match.end("space")
     found = compiled(_DIRECTIVE_VALUE, re.MULTILINE).match(text, start, start + JUDGED_LENGTH)
-    if not (found and found.lastindex and is_credential(found[found.lastindex], name, suspicion)):
+    if not found or not (group := found.lastindex):
         return None
-    value = found[found.lastindex]
-    if directive := compiled(_BEFORE_DIRECTIVE).fullmatch(before):
-        is_word = value.isalpha() and not compiled(_TYPE_NAME, re.IGNORECASE).fullmatch(value)
-        is_setting = directive["command"] or _is_near(_NEIGHBOURING_DIRECTIVE, text, start)
-        is_password = looks_chosen(value) or (is_word and is_setting)
+    value, directive = found[group], compiled(_BEFORE_DIRECTIVE).fullmatch(before)
+    if not value.isalpha():
+        is_likely = (directive or suspicion is Suspicion.ANY_LITERAL) and looks_chosen(value)
+    elif directive and not compiled(_TYPE_NAME, re.IGNORECASE).fullmatch(value):
+        is_likely = bool(directive["command"]) or _is_near(_NEIGHBOURING_DIRECTIVE, text, start)
     else:
-        is_password = suspicion is Suspicion.ANY_LITERAL and looks_chosen(value)
-    return found.span(found.lastindex) if is_password else None
+        is_likely = looks_random(value)
+    return found.span(group) if is_likely and is_credential(value, name, suspicion) else None
 
 
 def _link_is_certain(match: re.Match[str], name: str, before: str) -> bool:

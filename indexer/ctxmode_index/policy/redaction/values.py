@@ -276,6 +276,8 @@ def _is_name(value: str, name: str) -> bool:
         return False
     if value[-1].isdigit():
         return name.lower().endswith(value.lower())
+    if value.isalpha() and value.islower():  # one word, as most are
+        return name.lower().endswith(value) and words_of(name)[-1] == value
     words, name_words = set(words_of(value)), words_of(name)
     has_last_word = name_words[-1] in words
     # "session-secret" is a likely secret, where "login-password" is a likely field.
