@@ -17,7 +17,7 @@ jobs:
   context:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 2 # a pull request's merge commit, and the base that it was made on
           persist-credentials: false
@@ -32,7 +32,7 @@ jobs:
           pip install "${CTXMODE_SOURCE:?Fill in CTXMODE_SOURCE in this workflow.}"
           echo "version=$(ctxmode cache info --json | jq -r .version)" >> "$GITHUB_OUTPUT"
 
-      - uses: actions/cache@v4
+      - uses: actions/cache@v6
         with:
           path: ${{ runner.temp }}/index.ctxmode
           key: ctxmode-${{ steps.install.outputs.version }}-${{ github.sha }}
@@ -49,7 +49,7 @@ jobs:
         if: github.event_name == 'pull_request'
         run: ctxmode assemble --mode full --review HEAD^1 --budget 32000 > "$RUNNER_TEMP/review.md"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: github.event_name == 'pull_request'
         with:
           name: review-context

@@ -21,7 +21,7 @@ jobs:
     env:
       SHARD: ${{ matrix.shard }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
@@ -29,7 +29,7 @@ jobs:
           python-version: "3.12"
       - run: pip install "${CTXMODE_SOURCE:?Fill in CTXMODE_SOURCE in this workflow.}"
       - run: ctxmode index --shard "$SHARD/4" --export "$RUNNER_TEMP/$SHARD.ctxmode" --json
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: shard-${{ matrix.shard }}
           path: ${{ runner.temp }}/${{ matrix.shard }}.ctxmode
@@ -38,20 +38,20 @@ jobs:
     needs: shard
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install "${CTXMODE_SOURCE:?Fill in CTXMODE_SOURCE in this workflow.}"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
           merge-multiple: true
           path: ${{ runner.temp }}/shards
       - run: ctxmode index --import "$RUNNER_TEMP"/shards/* --export "$RUNNER_TEMP/index.ctxmode"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: index
           path: ${{ runner.temp }}/index.ctxmode
