@@ -9,7 +9,7 @@ import pytest
 
 from ctxmode_index.changes.history import read_history
 from ctxmode_index.policy.listing import list_files
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.store.blob_cache import BlobCache
 from support.editor import WORKING_SET, items
 from support.proofs import seeds
 from support.repository import Repository, function, module

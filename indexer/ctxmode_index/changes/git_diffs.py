@@ -9,7 +9,7 @@ from msgspec import msgpack
 
 from ctxmode_index.changes.patches import FilePatch, Patch, read_patches
 from ctxmode_index.git.repository import Repository
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.store.blob_cache import BlobCache
 
 RECENT_COMMITS = 20
 REPLAYED_BYTES = 32 << 20  # of patches, once the recent commits are in

@@ -15,7 +15,7 @@ from ctxmode_index.changes.git_diffs import RECENT_COMMITS, patches_of
 from ctxmode_index.changes.patches import ONLY_BLANKS, Patch
 from ctxmode_index.changes.recount import FilePatches, recounted
 from ctxmode_index.policy.listing import Checkout
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.store.blob_cache import BlobCache
 
 BULK_FILES = 50  # a commit of more files than this is a reformat or an import, not work in hand
 REPLAYED_COMMITS = 1000

@@ -16,7 +16,7 @@ from ctxmode_index.document import common_ends, indent_of
 from ctxmode_index.git.repository import Repository
 from ctxmode_index.policy.builtin import reason_by_name
 from ctxmode_index.policy.content import LARGEST_CODE
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.text.decoding import decode
 
 MOST_COMPARISONS = 500  # the latest; of older commits it is only known that they touched the file

@@ -20,9 +20,9 @@ from ctxmode_index.search.analysis import Analysis, analyse, digest_of
 from ctxmode_index.search.columns import Pieces
 from ctxmode_index.search.searcher import Mask
 from ctxmode_index.search.segment import Segment, SegmentEntry, build_segment, merge_segments
+from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.store.files import MappedFile, write_whole
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.store.table import BlobCache
 from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.parse import outline_of, windows_outline
 

@@ -13,9 +13,9 @@ from ctxmode_index.indexing.ingest import FileState
 from ctxmode_index.indexing.segment_store import SegmentStore
 from ctxmode_index.indexing.versions import read_versions
 from ctxmode_index.policy.listing import Blob, Listing
+from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.store.change_times import ChangeTimes
-from ctxmode_index.store.locations import index_version
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.store.version import code_version
 
 
 class Tracker:
@@ -59,7 +59,7 @@ class Tracker:
         # Times that were taken from these very versions spare a restart from reading the file.
         # Another release may cut them into other pieces.
         versions = tracked.staged, tracked.committed, bool(file.staged), bool(file.committed)
-        version = f"{index_version()} {state.digest.hex()} {versions}"
+        version = f"{code_version()} {state.digest.hex()} {versions}"
         if known.saved_version == version:
             return replace(file, times=known.saved)
 

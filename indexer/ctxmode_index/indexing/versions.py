@@ -12,7 +12,7 @@ from ctxmode_index.indexing.ingest import PARSE_SECONDS, analyse_texts
 from ctxmode_index.policy.content import ExcludedError, readable_bytes
 from ctxmode_index.policy.listing import Blob, Listing, ignored_among
 from ctxmode_index.policy.paths import PathGate
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.syntax.outline import Outline
 
 

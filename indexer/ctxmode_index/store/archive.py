@@ -17,7 +17,7 @@ from typing import Annotated, BinaryIO, Self
 from msgspec import DecodeError, Meta, msgpack
 
 from ctxmode_index.store.files import BLOCK_BYTES
-from ctxmode_index.store.locations import index_version
+from ctxmode_index.store.version import index_version
 
 LARGEST_ARCHIVE = 4 << 30  # bytes
 LARGEST_TABLE = 32 << 20  # about a million records
@@ -32,13 +32,15 @@ _Table = dict[bytes, tuple[_Bounded, _Bounded]]  # each record's offset and size
 
 
 class RefusedArchiveError(Exception):
+    """An archive that cannot be imported, with the reason."""
+
     def __init__(self, file: object, complaint: str) -> None:
         super().__init__(f"{file} {complaint}.")
 
 
 @dataclass(frozen=True)
 class Archive:
-    """One that is whole and of this version, which says nothing of what its records hold."""
+    """An archive that is whole and of this version. That says nothing of what its records hold."""
 
     file: Path
     table_offset: int
@@ -58,16 +60,16 @@ class Archive:
         return archive
 
     def __len__(self) -> int:
-        return len(_places(self))
+        return len(_record_table(self))
 
     def read(self, key: bytes, most_bytes: int) -> bytes | None:
-        """A record that is larger comes cut short."""
-        place = _places(self).get(key)
-        return _read(self.file, place[0], min(place[1], most_bytes)) if place else None
+        """The record with this key, cut short if it is larger."""
+        span = _record_table(self).get(key)
+        return _read(self.file, span[0], min(span[1], most_bytes)) if span else None
 
 
 def write_archive(file: Path, records: Iterable[tuple[bytes, bytes]]) -> None:
-    """The file appears whole or not at all."""
+    """Writes the records to a file, which appears whole or not at all."""
     draft, checksum = file.with_name(f".{uuid.uuid4().hex}.draft"), sha256()
     try:
         with draft.open("xb") as stream:
@@ -82,14 +84,14 @@ def write_archive(file: Path, records: Iterable[tuple[bytes, bytes]]) -> None:
 
 def _pieces(records: Iterable[tuple[bytes, bytes]]) -> Iterator[bytes]:
     yield (heading := f"ctxmode index archive {index_version()}\n".encode())
-    places: _Table = {}
+    spans: _Table = {}
     offset = len(heading)
     for key, record in records:
-        if key not in places:
-            places[key] = offset, len(record)
+        if key not in spans:
+            spans[key] = offset, len(record)
             offset += len(record)
             yield record
-    table = msgpack.encode(places)
+    table = msgpack.encode(spans)
     if (
         len(table) > LARGEST_TABLE
         or offset + len(table) + OFFSET_BYTES + CHECKSUM_BYTES > LARGEST_ARCHIVE
@@ -124,8 +126,8 @@ def _check_and_find_table(file: Path, stream: BinaryIO) -> tuple[int, int, bytes
 
 
 @lru_cache(maxsize=1024)
-def _places(archive: Archive) -> _Table:
-    """Read once in each process, and not sent along with every job."""
+def _record_table(archive: Archive) -> _Table:
+    """Where each record lies. It is read once in each process, and not sent with every job."""
     return msgpack.decode(
         _read(archive.file, archive.table_offset, archive.table_size), type=_Table
     )

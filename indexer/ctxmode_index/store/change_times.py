@@ -11,8 +11,8 @@ from pathlib import Path
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.store.locations import Locations
-from ctxmode_index.store.table import BlobCache
 
 MOST_BYTES = 256 << 20
 
@@ -20,13 +20,15 @@ Times = Mapping[int, int]  # a piece's fingerprint -> milliseconds since the epo
 
 
 class FileTimes(Struct, frozen=True):
+    """When each piece of one file was first seen, on disk and in a buffer."""
+
     saved: dict[int, int] = {}
     saved_version: str = ""  # the versions on disk and in git that `saved` was taken from
     unsaved: dict[int, int] = {}
 
 
 class ChangeTimes:
-    """Writes reach the disk at `flush`. Safe to use from several threads."""
+    """The times of one folder's files, written at `flush`. Safe to use from several threads."""
 
     def __init__(self, locations: Locations, root: Path) -> None:
         self._table = BlobCache(locations.data / "change-times-1.sqlite3", most_bytes=MOST_BYTES)

@@ -16,7 +16,7 @@ BLOCK_BYTES = 1 << 20
 
 
 class DamagedFileError(OSError):
-    pass
+    """A file that does not match its checksum."""
 
 
 def write_whole(file: Path, pieces: Iterable[bytes | memoryview]) -> None:
@@ -36,7 +36,7 @@ def write_whole(file: Path, pieces: Iterable[bytes | memoryview]) -> None:
 
 
 class MappedFile:
-    """Raises OSError unless the file is whole."""
+    """A checksummed file, mapped into memory. Raises OSError unless the file is whole."""
 
     def __init__(self, file: Path) -> None:
         self._stream = stream = file.open("rb")
@@ -51,7 +51,7 @@ class MappedFile:
         self.content = memoryview(mmap.mmap(stream.fileno(), size, access=mmap.ACCESS_READ))
 
     def is_intact(self) -> bool:
-        """Touching the map of a file that has since been cut short would end the process."""
+        """Whether the file is as it was. Touching the map of one cut short ends the process."""
         return self._present_stamp() == self._stamp
 
     def _present_stamp(self) -> tuple[int, int]:

@@ -5,7 +5,7 @@ import shutil
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
@@ -17,7 +17,9 @@ SHOWN_PREFIX = "shown-"  # of the folders with contexts that an editor was asked
 
 @dataclass(frozen=True)
 class Locations:
-    cache: Path  # disposable, and particular to one recipe
+    """The folders for the cache and for the user's data."""
+
+    cache_root: Path  # disposable
     data: Path  # what cannot be made again
 
     @classmethod
@@ -27,23 +29,30 @@ class Locations:
         else:
             folders = platformdirs.PlatformDirs("ctxmode", appauthor=False)
             cache, data = folders.user_cache_path, folders.user_data_path
-        return cls(cache / f"index-{index_version()}", data)
+        return cls(cache, data)
+
+    @cached_property
+    def cache(self) -> Path:
+        """The cache of this index version. A worker is handed it ready, along with the rest."""
+        from ctxmode_index.store.version import index_version  # a quick command does without it
+
+        return self.cache_root / f"index-{index_version()}"
 
     def workspace(self, root: Path) -> Path:
         """The folder for one workspace folder's segments and manifest."""
         return self.cache / f"workspace-{sha256(os.fsencode(root)).hexdigest()[:16]}"
 
     def prefixes_in(self, root: Path) -> tuple[str, ...]:
-        """A workspace may hold these folders, as in CI, and they are no part of its code."""
-        folders = (folder.resolve() for folder in (self.cache.parent, self.data))
+        """The prefixes of these folders, if the workspace holds them, as it may in CI."""
+        folders = (folder.resolve() for folder in (self.cache_root, self.data))
         return tuple(f"{f.relative_to(root).as_posix()}/" for f in folders if root in f.parents)
 
     def workspaces(self) -> list[Path]:
         return list(self.cache.glob("workspace-*"))
 
     def other_releases(self) -> list[Path]:
-        """The caches that were made to other recipes."""
-        return [f for f in self.cache.parent.glob(f"index-{'[0-9a-f]' * 12}") if f != self.cache]
+        """The caches of other index versions."""
+        return [f for f in self.cache_root.glob(f"index-{'[0-9a-f]' * 12}") if f != self.cache]
 
     def remove_unused(self, seconds: float = UNUSED_SECONDS) -> None:
         """Drop the indexes of workspaces and of releases that nobody has opened for so long."""
@@ -54,17 +63,6 @@ class Locations:
             for folder in [*self.other_releases(), *self.workspaces(), *left_behind]:
                 if folder.stat().st_mtime < cutoff:
                     shutil.rmtree(folder, ignore_errors=True)
-
-
-@cache
-def index_version() -> str:
-    """A digest of this package's code and data, so that no version number can be forgotten."""
-    package = Path(__file__).parent.parent
-    digest = sha256()
-    for name in sorted(file.as_posix() for file in package.glob("**/*.*")):
-        if name.endswith((".py", ".scm", ".npy")):
-            digest.update(Path(name).read_bytes())
-    return digest.hexdigest()[:12]
 
 
 def make_private_folder(folder: Path) -> None:

@@ -10,7 +10,8 @@ import click
 
 from ctxmode.cli.session import print_json
 from ctxmode.printing import printable
-from ctxmode_index.store.locations import Locations, index_version
+from ctxmode_index.store.locations import Locations
+from ctxmode_index.store.version import index_version
 
 SECONDS_IN_A_DAY = 24 * 3600
 
@@ -22,7 +23,7 @@ def print_info(*, as_json: bool) -> None:
     if as_json:
         print_json(
             {
-                "folder": str(locations.cache.parent),
+                "folder": str(locations.cache_root),
                 "version": index_version(),
                 "bytes": own + of_others,
                 "content": {"bytes": own - of_workspaces},
@@ -32,7 +33,7 @@ def print_info(*, as_json: bool) -> None:
         )
         return
     click.echo(
-        f"folder          {printable(str(locations.cache.parent))}\n"
+        f"folder          {printable(str(locations.cache_root))}\n"
         f"version         {index_version()}\n"
         f"size            {_megabytes(own + of_others)}\n"
         f"content         {_megabytes(own - of_workspaces)}\n"

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ctxmode.conversation.database import DamagedStoreError, Database
 from ctxmode.conversation.label import Label
 from ctxmode.conversation.records import Fact, Head, Message, Namespace, Summary
+from ctxmode_index.store.database import Database
 
 FILE_NAME = "conversations.sqlite3"
 FORMAT_VERSION = 1
@@ -40,13 +40,15 @@ CREATE TABLE summaries (
 
 
 class Address(NamedTuple):
-    """A conversation belongs to the workspace's first folder, and is found while that is open."""
+    """A conversation's name and workspace. It belongs to the first folder, while that is open."""
 
     name: str
     folders: tuple[str, ...]
 
 
 class Overview(NamedTuple):
+    """One line of the list of conversations."""
+
     name: str
     workspace: str
     messages: int
@@ -55,8 +57,12 @@ class Overview(NamedTuple):
 
 
 class Store:
+    """The file of all conversations. Safe to use from several threads and processes."""
+
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / FILE_NAME, _SCHEMA, FORMAT_VERSION, is_durable=True)
+        self._database = Database(
+            folder / FILE_NAME, "conversation store", _SCHEMA, FORMAT_VERSION, is_durable=True
+        )
         self.close = self._database.close
 
     @contextmanager
@@ -122,7 +128,7 @@ class Store:
             with self._database.transaction(writes=writes) as sql:
                 yield sql
         except (msgspec.DecodeError, json.JSONDecodeError) as error:
-            raise DamagedStoreError(self._database.file, error) from None
+            raise self._database.damaged(error) from None
 
 
 class StoredConversation:

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from ctxmode.conversation.condense import Author, condense, lines_of
 from ctxmode.conversation.conversation import Readable
-from ctxmode.conversation.database import UnwritableStoreError
 from ctxmode.conversation.records import Summary
 from ctxmode.conversation.store import Store
+from ctxmode_index.store.database import UnwritableStoreError
 
 MESSAGES_IN_A_SUMMARY = 20
 SUMMARIES_IN_A_MERGE = 5

@@ -11,7 +11,6 @@ from ctxmode.context.snapshot import WorkspaceSnapshot
 from ctxmode.conversation import summaries
 from ctxmode.conversation.candidates import Offer, Offers, rule
 from ctxmode.conversation.conversation import UNBEGUN, Conversation, Readable
-from ctxmode.conversation.database import UnwritableStoreError
 from ctxmode.conversation.joining import Joiner
 from ctxmode.conversation.label import AccessFilter, Label
 from ctxmode.conversation.records import Summary
@@ -25,6 +24,7 @@ from ctxmode.engine.user_settings import ModelSettings, read_user_settings
 from ctxmode.protocol.answer import Answer
 from ctxmode.protocol.request import Request
 from ctxmode_index.errors import OperationError, UsageError
+from ctxmode_index.store.database import UnwritableStoreError
 
 log = logging.getLogger(__name__)
 

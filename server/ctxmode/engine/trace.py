@@ -21,7 +21,7 @@ from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.store.locations import Locations
 
 if TYPE_CHECKING:
-    from ctxmode.conversation.database import Database
+    from ctxmode_index.store.database import Database
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,7 @@ class TraceEntry(Struct, frozen=True, rename="camel", omit_defaults=True):
 
 class Trace:
     def __init__(self, locations: Locations) -> None:
-        self._file = locations.cache.parent / FILE_NAME  # it outlives a release's index
+        self._file = locations.cache_root / FILE_NAME  # it outlives a release's index
         self._pending: deque[tuple[Caller, Callable[[], TraceEntry]]] = deque(maxlen=MOST_ENTRIES)
         self._has_pending = threading.Event()
         self._lock = threading.RLock()
@@ -150,9 +150,11 @@ class Trace:
             self.flush()
 
     def _opened(self) -> "Database":
-        from ctxmode.conversation.database import Database
+        from ctxmode_index.store.database import Database
 
-        self._database = self._database or Database(self._file, _SCHEMA, 1, is_durable=False)
+        self._database = self._database or Database(
+            self._file, "trace", _SCHEMA, 1, is_durable=False
+        )
         return self._database
 
 

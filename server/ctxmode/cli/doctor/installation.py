@@ -58,7 +58,7 @@ def storage() -> Iterator[Finding]:
     from ctxmode_index.store.locations import Locations
 
     locations = Locations.from_environment()
-    yield _writable(locations.cache.parent, "the index", "is built again at every start")
+    yield _writable(locations.cache_root, "the index", "is built again at every start")
     yield _writable(locations.data, "conversations", "cannot be recorded")
 
 

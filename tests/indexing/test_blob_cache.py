@@ -1,6 +1,6 @@
 import os
 
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.store.blob_cache import BlobCache
 
 
 def test_the_oldest_entries_go_when_the_cap_is_passed(tmp_path):
