@@ -1,9 +1,12 @@
 import os
 import time
+from functools import partial
 from multiprocessing.connection import wait
 from multiprocessing.context import SpawnProcess
 
-from ctxmode_index.indexing.workers import Workers
+import pytest
+
+from ctxmode_index.indexing.workers import StoppedError, Workers
 
 
 def test_a_job_that_ends_its_process_fails_alone():
@@ -30,3 +33,14 @@ def test_a_process_that_dies_while_another_starts_costs_nothing(monkeypatch):
     assert dict(workers.run(abs, [-1, -2, -3])) == {-1: 1, -2: 2, -3: 3}
     workers.release()
     assert all(wait([process.sentinel], 20) for process in started)
+
+
+def test_an_error_comes_back_and_a_release_ends_a_job():
+    workers = Workers()
+    with pytest.raises(ZeroDivisionError):
+        workers.run_alone(eval, "1 / 0")
+    sleeping = workers.submit(partial(workers.run_alone, time.sleep, 100))
+    while not sleeping.running():
+        time.sleep(0.01)
+    workers.release()
+    assert isinstance(sleeping.exception(20), StoppedError)

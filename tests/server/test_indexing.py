@@ -15,7 +15,7 @@ from support.workspace import running
 def workers(editor):
     deadline = time.monotonic() + 20
     while time.monotonic() < deadline:
-        children = psutil.Process(editor.process.pid).children()
+        children = psutil.Process(editor.process.pid).children(recursive=True)
         with suppress(psutil.Error):
             if found := [child for child in children if "spawn_main" in " ".join(child.cmdline())]:
                 return found

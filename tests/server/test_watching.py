@@ -1,10 +1,14 @@
 """Changes on disk and in git show up with no prompt from the client."""
 
 import shutil
+from contextlib import suppress
+from pathlib import Path
 
+import psutil
 import pytest
 
 from support.editor import WORKING_SET, items
+from support.platforms import needs_linux, needs_posix
 from support.repository import Repository, function
 
 
@@ -140,3 +144,74 @@ def test_a_folder_with_no_repository_then_one_with_no_commit(tmp_path, start):
     reaches(editor, {None: "modified", "work": "modified"})
     Repository(root).git("add", "-A")
     reaches(editor, {None: "staged", "work": "staged"})
+
+
+@needs_posix  # Windows cannot move a folder that is in use
+@pytest.mark.parametrize("how", ["moved", "removed"])
+@pytest.mark.parametrize("what", ["outer", "outer/proj", "outer/proj/.git", "outer/proj/shop"])
+def test_a_folder_that_is_replaced(shop, start, tmp_path, what, how):
+    for parent in (tmp_path, tmp_path / "spare"):
+        shop.git("clone", "-q", ".", str(parent / "outer/proj"))
+    clone = Repository(tmp_path / "outer/proj")
+    editor = start(clone.root)
+    editor.wait()
+    editor.wait()  # so that no scan is still to come
+    shutil.rmtree(tmp_path / what) if how == "removed" else (tmp_path / what).rename(tmp_path / "x")
+    shutil.copytree(tmp_path / "spare" / what, tmp_path / what)
+    for name in ("first", "second"):
+        clone.write("shop/tax.py", function(name))
+        shows(editor, name)
+    clone.commit()
+    editor.eventually(
+        lambda answer: {item["change"] for item in items(answer, "changed")} == {"committed"},
+        **WORKING_SET,
+    )
+
+
+def test_a_folder_that_was_empty_or_ignored(shop, editor):
+    (shop.root / "empty/within").mkdir(parents=True)
+    shop.write(".gitignore", "built/\n")
+    shop.write("built/old.py", "")
+    editor.wait()
+    editor.wait()
+    shop.write("empty/within/new.py", function("arrived"))
+    shows(editor, "arrived")
+    shop.write(".gitignore", "")
+    for name in ("first", "second"):
+        shop.write("built/old.py", function(name))
+        shows(editor, name)
+
+
+def inotify(editor):
+    """The number of watches in each of the server's instances."""
+    found = []
+    for link in Path(f"/proc/{editor.process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            if link.readlink().name == "anon_inode:inotify":
+                found.append((link.parents[1] / "fdinfo" / link.name).read_text().count("wd:"))
+    return found
+
+
+@needs_linux
+def test_a_workspace_folder_costs_one_thread(tmp_path, start):
+    repos = [Repository(tmp_path / f"folder{n}") for n in range(12)]
+    for repo in repos:
+        repo.commit({f"package{n}/file.py": function(f"work_{n}") for n in range(10)})
+    editor = start(*(repo.root for repo in repos))
+    editor.wait()
+    assert psutil.Process(editor.process.pid).num_threads() < len(repos) + 10
+    assert len(inotify(editor)) == 1
+    repos[-1].write("package9/file.py", function("saved"))
+    shows(editor, "saved")
+
+
+@needs_linux
+def test_ignored_trees_take_no_watches_however_deep_or_late(shop, editor):
+    shop.commit({".gitignore": "built/\n", "a/b/c/app.py": function("app")})
+    editor.wait()
+    before = inotify(editor)
+    for n in range(10):
+        shop.write(f"a/b/c/node_modules/{n}/index.js", "")
+        shop.write(f"a/b/c/built/{n}/index.js", "")
+    editor.wait()
+    assert inotify(editor) == before

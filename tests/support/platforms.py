@@ -7,6 +7,7 @@ import sys
 import pytest
 
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links, pipes or sh")
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs inotify or /proc")
 
 
 def confined(script=":"):

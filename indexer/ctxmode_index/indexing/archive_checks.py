@@ -84,11 +84,11 @@ def _rows_fit(outline: Outline, lines: list[str]) -> bool:
 
 
 def _symbols_fit(symbols: list[Symbol], lines: list[str], language: Language) -> bool:
-    lineage = [NONE]  # the places of the symbols that may enclose the next one
-    for place, symbol in enumerate(symbols):
+    lineage = [NONE]  # the indexes of the symbols that may enclose the next one
+    for number, symbol in enumerate(symbols):
         if symbol.parent not in lineage[:DEEPEST_SYMBOL]:
             return False
-        lineage[lineage.index(symbol.parent) + 1 :] = [place]
+        lineage[lineage.index(symbol.parent) + 1 :] = [number]
         prefix = ""
         if symbol.parent != NONE:
             parent = symbols[symbol.parent]
@@ -135,7 +135,7 @@ def _cuts_a_word(text: str, at: int) -> bool:
 
 
 def _terms_fit(claimed: Analysis, chunk_count: int) -> bool:
-    """In order of chunk and then of term, none twice, and each counted at least once."""
+    """Whether the terms are in order of chunk and term, none twice, and each with a count."""
     size = len(claimed.term_counts) * np.uint32().nbytes
     if len(claimed.term_chunks) != size or len(claimed.terms) != size or 0 in claimed.term_counts:
         return False

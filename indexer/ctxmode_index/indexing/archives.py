@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ctxmode_index.indexing import indexer
 from ctxmode_index.indexing.archive_checks import checked_analysis, largest_record
+from ctxmode_index.indexing.bulk import SEGMENTS_WHILE_BUILDING
 from ctxmode_index.indexing.ingest import (
     PARSE_SECONDS,
     FileSource,
@@ -33,7 +34,7 @@ from ctxmode_index.store.locations import Locations
 
 
 class Shard(NamedTuple):
-    """A file's shard goes by its path alone, so machines agree without talking."""
+    """One share of a folder's files. It goes by path alone, so machines agree on it."""
 
     number: int  # from one
     total: int
@@ -47,12 +48,16 @@ WHOLE = Shard(1, 1)
 
 @dataclass
 class Imported:
+    """The counts of an import."""
+
     imported: int = 0  # files whose records came from the archives
     rejected: int = 0  # files whose records did not fit their text
 
 
 @dataclass
 class Exported:
+    """The counts of an export."""
+
     files: int = 0
     chunks: int = 0
     parsed: int = 0
@@ -76,7 +81,7 @@ def import_archives(
                 total.rejected += batch.rejected
                 is_related |= batch.is_related
             if is_related:
-                store.merge_due(workers, indexer.SEGMENTS_WHILE_BUILDING)
+                store.merge_due(workers, SEGMENTS_WHILE_BUILDING)
         if not is_related and shard == WHOLE and any(map(len, archives)):
             names = " and ".join(map(str, files))
             verb = "fits" if len(files) == 1 else "fit"
@@ -168,7 +173,7 @@ def _export_batch(
 def _import_batch(
     root: Path, locations: Locations, archives: list[Archive], sources: list[FileSource]
 ) -> _Batch:
-    """Reading a file is most of the work that is left, so its segment is built here and now."""
+    """Checks a batch's records and builds its segment, since the files are read here anyway."""
     states, texts = read_texts(root, sources)
     batch = _Batch(ingested=Ingested({path: s for path, s in states.items() if s.skipped}))
     entries = []
@@ -188,10 +193,10 @@ def _import_batch(
     cache = content_cache(locations)
     own = cache.get([entry.digest for entry in entries])
     cache.put({e.digest: msgpack.encode(e.analysis) for e in entries if e.digest not in own})
-    for place, entry in enumerate(entries):
+    for number, entry in enumerate(entries):
         batch.ingested.states[entry.path] = replace(states[entry.path], digest=entry.digest)
         if record := own.get(entry.digest):
-            entries[place] = entry._replace(analysis=msgpack.decode(record, type=Analysis))
+            entries[number] = entry._replace(analysis=msgpack.decode(record, type=Analysis))
     batch.imported = len(entries)
     batch.ingested.segment = store_segment(locations.workspace(root), [build_segment(entries)])
     return batch

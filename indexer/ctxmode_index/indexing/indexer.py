@@ -2,30 +2,26 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ctxmode_index.changes.draft import Draft
 from ctxmode_index.git.repository import UNTRACKED
+from ctxmode_index.indexing.bulk import Batch, BulkWork, StaleFile
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.ingest import (
-    PARSE_SECONDS,
     FileSource,
     FileState,
-    Ingested,
     content_cache,
     ingest,
-    ingest_to_disk,
     read_source,
     stamp_of,
 )
 from ctxmode_index.indexing.segment_store import SegmentStore
 from ctxmode_index.indexing.tracker import Tracker
-from ctxmode_index.indexing.workers import Workers
 from ctxmode_index.policy.content import LARGEST_CODE
 from ctxmode_index.policy.listing import Listing, list_files
 from ctxmode_index.store.change_times import ChangeTimes
@@ -36,15 +32,19 @@ FILE_OVERHEAD = 2000
 UNKNOWN_SIZE = 8000
 IN_PLACE_BYTES = 500_000  # less work than this is done before a worker would have started
 IN_PLACE_SECONDS = 0.5
+LIKELY_SAVES_BYTES = 50_000  # of a larger burst, so much is done in place all the same
 BATCH_BYTES = 1_500_000
-SEGMENTS_WHILE_BUILDING = 48
 ANNOUNCEMENT_COST_RATIO = 50
 LONGEST_SILENCE = 3.0  # seconds
 NOT_IN_THE_CLONE = FileState(None, 0, (), skipped="neither checked out nor in this clone")
 
 
 class Indexer:
-    """To be used from one thread, but for `stop`."""
+    """Keeps one folder's index equal to its files, and publishes it. For one thread.
+
+    Small work is done in place, and no call waits for the rest. `on_progress` is called, on
+    another thread, when it is time to `advance`.
+    """
 
     def __init__(
         self,
@@ -53,84 +53,151 @@ class Indexer:
         times: ChangeTimes,
         drafts: Mapping[str, Draft],
         publish: Callable[[FolderIndex], None],
-        saves_meanwhile: Callable[[], Iterable[str]],
+        on_progress: Callable[[], None],
     ) -> None:
-        """`saves_meanwhile` is asked, during bulk work, for paths that should not wait for it."""
-        self._saves_meanwhile = saves_meanwhile
         self._root = root
         self._locations = locations
+        self._drafts = drafts
         self._publish = publish
         self._store = SegmentStore(str(root), locations.workspace(root))
         self._tracker = Tracker(times, drafts, content_cache(locations))
-        self._workers = Workers()
+        self._bulk = BulkWork(root, locations, self._store, on_progress)
         self._parsed = 0
         self._saves: dict[str, FileState] = {}  # ingested in place, and not in git
         self._next_announcement = 0.0
-        self._dangerous: set[str] = set()  # they have crashed a worker
+        self._has_announced = False
+        self._is_building = False
         self.listing = Listing()
 
+    @property
+    def has_backlog(self) -> bool:
+        """Whether some files are known to be there, but not yet indexed."""
+        return bool(self._bulk.waiting)
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether the workers are indexing or merging."""
+        return self._bulk.is_busy
+
     def load(self) -> None:
-        """Nothing stored is published before a scan: a file may have been excluded since."""
+        """Opens what is stored. None of it is published before a scan: it may now be excluded."""
         self._store.load()
 
-    def scan(self, apart: tuple[str, ...]) -> None:
-        """Catch up with all that is on disk and in git, but for the folders that are apart."""
+    def list_files(self, apart: tuple[str, ...]) -> None:
+        """Lists the files afresh, but for the folders that are apart. A `refresh` must follow."""
         self.listing = list_files(self._root, apart)
-        self._store.remove(self._store.states.keys() - self.listing.files.keys())
-        self.refresh(self.listing.files)
+        self._forget({*self._store.states, *self._bulk.waiting} - self.listing.files.keys())
 
-    def refresh(self, paths: Iterable[str]) -> None:
-        """Catch up with files that are in the listing."""
-        stale = self._stale(dict.fromkeys([*paths, *self._store.drop_damaged()]))
-        try:
-            while not self._ingest_in_place(stale):
-                stale = self._stale(self._ingest_in_workers(stale))
-            self._store.merge_due(self._workers)
-        finally:
-            self._workers.release()
-        self._saves = {p: s for p, s in self._saves.items() if not self._is_in_git(p, s)}
-        self._announce(waiting=())
+    def refresh(self, paths: Iterable[str], saved: Collection[str] = ()) -> None:
+        """Catches up with files that are in the listing, first with those that an editor saved."""
+        self._index(paths, saved)
+        self._keep_workers_busy()
+        self._announce()
+
+    def advance(self) -> None:
+        """Takes in what the workers have finished."""
+        if self.is_busy:
+            has_changes = self._index(self._bulk.collect())
+            self._keep_workers_busy()
+            if has_changes or not self.has_backlog or time.monotonic() >= self._next_announcement:
+                self._announce()
+
+    def abandon(self) -> None:
+        """Drops the work under way. The next scan finds it again."""
+        self._bulk.reset()
 
     def save(self) -> None:
         self._store.save()
 
-    def stop(self) -> None:
-        self._workers.stop()
+    def _index(self, paths: Iterable[str], saved: Collection[str] = ()) -> bool:
+        """Indexes in place what should not wait, and queues the rest. False if nothing is stale."""
+        stale = self._stale(dict.fromkeys([*paths, *self._store.drop_damaged()]))
+        urgent = self._urgent(stale, saved)
+        in_place = _fitting(
+            {path: file for path, file in urgent.items() if path not in self._bulk.dangerous},
+            IN_PLACE_BYTES,
+        )
+        if in_place and not self._ingest_in_place(in_place):
+            in_place = {}
+        for batch in _batches_of(urgent, without=in_place):
+            self._bulk.add(batch, is_urgent=True)
+        for batch in _batches_of(stale, without=urgent):
+            self._bulk.add(batch)
+        return bool(stale)
 
-    def _stale(self, paths: Iterable[str]) -> dict[str, int]:
-        """The files to ingest, each with its size. They, and those that are gone, are masked."""
+    def _urgent(self, stale: Batch, saved: Collection[str]) -> Batch:
+        """The files that someone may be waiting for: all of a few, or the likely saves of many."""
+        if sum(file.size for file in stale.values()) <= IN_PLACE_BYTES:
+            return stale
+        urgent = {path: f for path, f in stale.items() if path in saved or path in self._drafts}
+        if not self._has_announced:  # at the start, nothing sets a save apart
+            return urgent
+        # Another program's save is an edit, or lies apart from the crowd, or came last.
+        crowds = Counter(path.partition("/")[0] for path in stale)
+
+        def rank(path: str) -> tuple[bool, int, int]:
+            return not stale[path].is_edit, crowds[path.partition("/")[0]], -stale[path].modified
+
+        first, *others = sorted(stale, key=rank)
+        likely = _fitting({path: stale[path] for path in others}, LIKELY_SAVES_BYTES)
+        return {**urgent, first: stale[first], **likely}
+
+    def _keep_workers_busy(self) -> None:
+        self._bulk.submit(self._sources)
+        if self._bulk.is_busy:
+            self._is_building = True
+        elif self._is_building:
+            self._is_building = False
+            self._bulk.reset()
+            self._store.save()
+
+    def _stale(self, paths: Iterable[str]) -> Batch:
+        """The files to ingest. They, and those that are gone, are masked."""
         stale, gone, sparse = {}, [], []
         restamped: dict[str, FileState] = {}
-        states, root = self._store.states, f"{self._root}/"
+        states, waiting, root = self._store.states, self._bulk.waiting, f"{self._root}/"
         for path in paths:
-            known, size = states.get(path), UNKNOWN_SIZE
+            known, queued = states.get(path), waiting.get(path)
             try:
                 status = os.lstat(root + path)
-                if known and known.stamp == stamp_of(status):
+                stamp = stamp_of(status)
+                if known and known.stamp == stamp:
                     continue
                 size = min(status.st_size, LARGEST_CODE) + FILE_OVERHEAD
+                file = StaleFile(size, stamp, status.st_mtime_ns, is_edit=bool(known or queued))
             except (FileNotFoundError, NotADirectoryError):
                 tracked = self.listing.files[path]
                 if not tracked.is_sparse:
                     gone.append(path)
-                elif not known or tracked.staged not in known.blobs:
+                elif tracked.staged not in (known.blobs if known else [queued and queued.version]):
                     sparse.append(path)
                 continue
             except OSError:
-                pass  # reading it will tell why
-            if known and (same := self._if_unchanged(path, known)):
+                file = StaleFile(UNKNOWN_SIZE)  # reading it will tell why
+            if queued and queued.version == file.version:
+                queued.is_doubtful = True  # two writes can share a stamp
+            elif known and (same := self._if_unchanged(path, known)):
                 restamped |= {path: same} if same != known else {}
             else:
-                stale[path] = size
+                stale[path] = file
         lacking = self.listing.lacking(sparse)
-        stale |= {path: UNKNOWN_SIZE for path in sparse if path not in lacking}
+        stale |= {
+            path: StaleFile(UNKNOWN_SIZE, self.listing.files[path].staged)
+            for path in sparse
+            if path not in lacking
+        }
         absent = {
             path: NOT_IN_THE_CLONE for path in lacking if states.get(path) != NOT_IN_THE_CLONE
         }
-        self._store.remove([*gone, *stale, *absent])
+        self._forget([*gone, *stale, *absent])
         self._store.restamp(restamped | absent)
         self._forget_replaced_saves(stale)
         return stale
+
+    def _forget(self, paths: Collection[str]) -> None:
+        self._store.remove(paths)
+        for path in paths:
+            self._bulk.waiting.pop(path, None)
 
     def _if_unchanged(self, path: str, known: FileState) -> FileState | None:
         try:
@@ -141,7 +208,7 @@ class Indexer:
         return replace(known, stamp=state.stamp) if is_same else None
 
     def _forget_replaced_saves(self, stale: Collection[str]) -> None:
-        """A save that git never had, once the next has replaced it, would only fill the cache."""
+        """Drops the records of replaced saves that git never had, which only fill the cache."""
         replaced = [self._saves.pop(path).digest for path in self._saves.keys() & stale]
         content_cache(self._locations).delete(replaced)
 
@@ -149,12 +216,10 @@ class Indexer:
         tracked = self.listing.files.get(path, UNTRACKED)
         return tracked.staged in state.blobs or tracked.committed in state.blobs
 
-    def _ingest_in_place(self, sizes: dict[str, int]) -> bool:
-        """False, with nothing done, if it is work for another process."""
-        if sum(sizes.values()) > IN_PLACE_BYTES or not self._dangerous.isdisjoint(sizes):
-            return False
+    def _ingest_in_place(self, paths: Collection[str]) -> bool:
+        """Indexes the files on this thread. False, with nothing done, if one is slow to parse."""
         try:
-            ingested = ingest(self._root, self._locations, self._sources(sizes), IN_PLACE_SECONDS)
+            ingested = ingest(self._root, self._locations, self._sources(paths), IN_PLACE_SECONDS)
         except TimeoutError:
             return False
         self._store.add_to_delta(ingested)
@@ -162,53 +227,13 @@ class Indexer:
         self._parsed += ingested.parsed
         return True
 
-    def _ingest_in_workers(self, sizes: dict[str, int]) -> set[str]:
-        """Gives the paths that changed meanwhile and are still to do."""
-        waiting = set(sizes)
-        work = partial(ingest_to_disk, self._root, self._locations, seconds=PARSE_SECONDS)
-        results = self._workers.run(work, map(self._sources, batches(sizes)))
-        self._announce(waiting)
-        for sources, result in results:
-            for ingested in [result] if result else self._around_the_crash(sources):
-                self._store.add(ingested)
-                self._parsed += ingested.parsed
-            waiting.difference_update(source.path for source in sources)
-            if waiting:
-                self._store.merge_due(self._workers, SEGMENTS_WHILE_BUILDING)
-                if self._take_saves(waiting) or time.monotonic() >= self._next_announcement:
-                    self._announce(waiting)
-        self._store.merge_due(self._workers)
-        self._store.save()
-        return waiting
-
-    def _take_saves(self, waiting: set[str]) -> bool:
-        """What is too much to do in place joins those that wait."""
-        paths = {path for path in self._saves_meanwhile() if path in self.listing.files} - waiting
-        if paths and not self._ingest_in_place(stale := self._stale(paths)):
-            waiting.update(stale)
-        return bool(paths)
-
-    def _around_the_crash(self, sources: list[FileSource]) -> Iterator[Ingested]:
-        """Halve the batch down to the file that crashes its grammar, which loses its symbols."""
-        work = partial(ingest_to_disk, self._root, self._locations)
-        if len(sources) == 1:
-            self._dangerous.add(path := sources[0].path)
-            if result := self._workers.run_alone(partial(work, seconds=0), sources):
-                yield result
-                return
-            with suppress(FileNotFoundError):  # with its stamp, so that no scan tries it again
-                state, _ = read_source(self._root, sources[0])
-                yield Ingested({path: replace(state, skipped="it crashes the indexer")})
-            return
-        for half in (sources[: len(sources) // 2], sources[len(sources) // 2 :]):
-            result = self._workers.run_alone(partial(work, seconds=PARSE_SECONDS), half)
-            yield from [result] if result else self._around_the_crash(half)
-
     def _sources(self, paths: Collection[str]) -> list[FileSource]:
         return sources_of(self._root, self.listing, paths)
 
-    def _announce(self, waiting: Collection[str]) -> None:
+    def _announce(self) -> None:
         began = time.thread_time()
+        self._has_announced = True
+        self._saves = {p: s for p, s in self._saves.items() if not self._is_in_git(p, s)}
         skipped = {path: s.skipped for path, s in self._store.states.items() if s.skipped}
         self._publish(
             FolderIndex(
@@ -216,9 +241,9 @@ class Indexer:
                 changes=self._tracker.update(self.listing, self._store),
                 listing=self.listing,
                 skipped=self.listing.excluded | skipped,
-                waiting=frozenset(waiting),
+                waiting=frozenset(self._bulk.waiting),
                 is_listed=True,
-                parsed=self._parsed,
+                parsed=self._parsed + self._bulk.parsed,
                 problems=(*self.listing.problems, *self._store.problems),
             )
         )
@@ -251,6 +276,20 @@ def batches(sizes: dict[str, int]) -> Iterator[list[str]]:
             batch, total = [], 0
     if batch:
         yield batch
+
+
+def _batches_of(files: Batch, without: Collection[str]) -> Iterator[Batch]:
+    for paths in batches({path: f.size for path, f in files.items() if path not in without}):
+        yield {path: files[path] for path in paths}
+
+
+def _fitting(files: Batch, room: int) -> Batch:
+    """As many of the files, in their order, as there is room for."""
+    taken = {}
+    for path, file in files.items():
+        if file.size <= room:
+            taken[path], room = file, room - file.size
+    return taken
 
 
 def _hash_name(listing: Listing, path: str) -> str:

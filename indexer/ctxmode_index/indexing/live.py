@@ -4,20 +4,21 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from posixpath import basename
 from queue import Empty, SimpleQueue
+from typing import NamedTuple
 
 from ctxmode_index.changes.draft import Draft
 from ctxmode_index.git.process import GitError
-from ctxmode_index.git.repository import Repository
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.indexer import Indexer
 from ctxmode_index.indexing.watcher import EVERYTHING, Watcher
-from ctxmode_index.indexing.workers import StoppedError
 from ctxmode_index.policy.listing import ignored_among
 from ctxmode_index.policy.paths import IGNORE_FILE
 from ctxmode_index.policy.walk import GITIGNORE
@@ -27,17 +28,32 @@ from ctxmode_index.store.locations import Locations
 log = logging.getLogger(__name__)
 
 QUIET_SECONDS = 0.005  # a save is several events, and is read once they stop
-LONGEST_BURST_SECONDS = 0.3
-IDLE_SECONDS = 2.0
+LONGEST_BURST_SECONDS = 0.1
+IDLE_SECONDS = 0.5  # how soon a folder that was replaced is noticed, since no event tells of it
+CLOSING_SECONDS = 2.0
 # Events get lost, so an idle folder is scanned anyway: seldom enough to cost under 1% of a core.
 SWEEP_SECONDS = 60.0
 SWEEP_COST_RATIO = 200
+UNWATCHED_SWEEP_SECONDS = 2.0
 UNWATCHED_COST_RATIO = 20
+PATHS_TO_SAMPLE = 100
 
-_Message = str | Future[None] | None  # a hint, someone who waits for a scan, or the end
+
+class _Save(NamedTuple):
+    path: str
+
+
+class _Signal(Enum):
+    PROGRESS = auto()  # of the workers
+    END = auto()
+
+
+_Message = str | _Save | Future[None] | _Signal  # a path is the watcher's; a future awaits a scan
 
 
 class LiveIndex:
+    """One folder's index, which follows the disk and git. Safe to use from any thread."""
+
     def __init__(
         self,
         root: Path,
@@ -58,12 +74,13 @@ class LiveIndex:
         self._narrowed = self._published, self._published  # see `heed_new_rules`
         self._locations = locations
         self._on_update = on_update
-        self._indexer = Indexer(
-            root, locations, self.times, self.drafts, self._publish, self._hints_meanwhile
-        )
-        self._watcher = Watcher(root, self.hint) if watch else None
         self._inbox: SimpleQueue[_Message] = SimpleQueue()
-        self._put_off: list[_Message] = []
+        on_progress = partial(self._inbox.put, _Signal.PROGRESS)
+        self._indexer = Indexer(
+            root, locations, self.times, self.drafts, self._publish, on_progress
+        )
+        self._watcher = Watcher(root, self._inbox.put) if watch else None
+        self._waiters: list[Future[None]] = []
         self._ignored: set[str] = set()  # so that git is not asked at every line of a log
         self._has_ended = False
         self._scanned_at = self._scan_cost = 0.0
@@ -75,7 +92,7 @@ class LiveIndex:
         index, (outdated, narrowed) = self._published, self._narrowed
         if all(reader.segment.is_intact() for reader in index.readers):
             return narrowed if index is outdated else index
-        self.hint(EVERYTHING)
+        self._inbox.put(EVERYTHING)
         return FolderIndex()
 
     @property
@@ -84,14 +101,15 @@ class LiveIndex:
         return tuple(filter(None, (self.failure, *self._published.problems, unwatched)))
 
     def start(self) -> None:
-        self.hint(EVERYTHING)
+        self._inbox.put(EVERYTHING)
         self._thread.start()
 
     def hint(self, path: str) -> None:
-        self._inbox.put(path)
+        """Tells of a file that an editor has saved, which goes ahead of all other work."""
+        self._inbox.put(_Save(path))
 
     def catch_up(self) -> Future[None]:
-        """Done once all that is on disk and in git at this moment is in `current`."""
+        """A future that is done once all that is now on disk and in git is in `current`."""
         done: Future[None] = Future()
         self._inbox.put(done)
         if self._has_ended:
@@ -110,45 +128,53 @@ class LiveIndex:
             self._narrowed = index, index.by_present_rules() if index.is_listed else index
         except OSError:
             self._narrowed = index, FolderIndex()
-        self.hint(EVERYTHING)
+        self._inbox.put(EVERYTHING)
         return True
 
     def close(self) -> None:
-        self._indexer.stop()
-        self._inbox.put(None)
-        self._thread.join(IDLE_SECONDS)
+        self._inbox.put(_Signal.END)
+        self._thread.join(CLOSING_SECONDS)
         self.times.flush()
 
     def _run(self) -> None:
         messages: list[_Message] = []
         try:
             self._indexer.load()
-            while None not in (messages := self._receive()):
-                self._try({m if isinstance(m, str) else EVERYTHING for m in messages})
+            while _Signal.END not in (messages := self._receive()):
+                self._try(messages)
                 self.times.flush()
-                _release(messages)
-        except StoppedError:
-            pass
+                self._answer([message for message in messages if isinstance(message, Future)])
         finally:
+            self._indexer.abandon()
             self._has_ended = True
-            self._hints_meanwhile()
-            _release(messages + self._put_off)
+            while not self._inbox.empty():
+                messages.append(self._inbox.get())
+            _release([*messages, *self._waiters])
         self._indexer.save()
         self._locations.remove_unused()
         if self._watcher:
             self._watcher.stop()
 
-    def _try(self, hints: set[str]) -> None:
+    def _answer(self, waiters: list[Future[None]]) -> None:
+        """Releases those who have caught up. A command would cut a merge short, so it waits."""
+        if self._watcher and not self._indexer.has_backlog:
+            _release(waiters)
+        else:
+            self._waiters += waiters
+        if not self._indexer.is_busy:
+            _release(self._waiters)
+            self._waiters = []
+
+    def _try(self, messages: list[_Message]) -> None:
         began = time.monotonic()
         try:
-            self._handle(hints)
-        except StoppedError:
-            raise
+            self._handle(messages)
         except BaseException as error:  # a panic in a Rust library is no Exception
             failure = f"cannot index {self.root}: {error}"
             if failure != self.failure and not isinstance(error, OSError | GitError):
                 log.exception("cannot index %s", self.root)
             self.failure = failure
+            self._indexer.abandon()
             self._scanned_at, self._scan_cost = time.monotonic(), time.monotonic() - began
             self._publish(FolderIndex())  # what it held may be stale, or no longer allowed
         if self._watcher and self.problems != self._logged:  # a command reports them by itself
@@ -157,17 +183,7 @@ class LiveIndex:
             self._logged = self.problems
             self._on_update()
 
-    def _hints_meanwhile(self) -> list[str]:
-        """They are still handled in their turn."""
-        first = len(self._put_off)
-        while not self._inbox.empty():
-            self._put_off.append(self._inbox.get())
-        return [message for message in self._put_off[first:] if isinstance(message, str)]
-
     def _receive(self) -> list[_Message]:
-        if self._put_off:
-            messages, self._put_off = self._put_off, []
-            return messages
         try:
             messages = [self._inbox.get(timeout=IDLE_SECONDS)]
         except Empty:
@@ -176,49 +192,57 @@ class LiveIndex:
         with suppress(Empty):
             while time.monotonic() < deadline:
                 messages.append(self._inbox.get(timeout=QUIET_SECONDS))
-        return messages
+        return messages + [self._inbox.get() for _ in range(self._inbox.qsize())]
 
-    def _handle(self, hints: set[str]) -> None:
-        listed = {path for path in hints if path in self._indexer.listing.files}
+    def _handle(self, messages: list[_Message]) -> None:
+        saved = {message.path for message in messages if isinstance(message, _Save)}
+        hints = saved | {message for message in messages if isinstance(message, str)}
         if (
-            self._is_time_to_sweep()
+            EVERYTHING in hints
+            or any(isinstance(message, Future) for message in messages)
+            or any(basename(path) in (GITIGNORE, IGNORE_FILE) for path in hints)
             or (hints and self.failure)
-            or self._alters_the_listing(hints, listed)
+            or self._is_time_to_sweep()
         ):
-            self._scan()
-        elif listed:
-            self._indexer.refresh(listed)
+            self._scan(saved)
+        else:
+            if listed := hints & self._indexer.listing.files.keys():
+                self._indexer.refresh(listed, saved)  # sooner than a scan would
+            if self._alters_the_listing(hints - listed):
+                self._scan(saved)
+        if _Signal.PROGRESS in messages:
+            self._indexer.advance()
 
-    def _alters_the_listing(self, hints: set[str], listed: set[str]) -> bool:
-        if EVERYTHING in hints or any(basename(p) in (GITIGNORE, IGNORE_FILE) for p in hints):
-            return True
+    def _alters_the_listing(self, unlisted: set[str]) -> bool:
+        if not unlisted:
+            return False
         # A file that came and went, as in an atomic save, is no news. A folder that went is.
         excluded, apart = self._indexer.listing.excluded, self._indexer.listing.apart
         elsewhere = (*apart, *(path for path in excluded if path.endswith("/")))
         new = [
             path.rstrip("/")
-            for path in hints - listed - excluded.keys()
+            for path in unlisted - excluded.keys()
             if path.rstrip("/") not in self._ignored
             if path.endswith("/") or os.path.lexists(self.root / path)
             if not path.startswith(elsewhere)
         ]
-        self._ignored |= ignored_among(self.root, new)
-        return not self._ignored.issuperset(new)
+        # Git is slow to judge thousands, and a few of them usually tell.
+        for paths in (new[:PATHS_TO_SAMPLE], new[PATHS_TO_SAMPLE:]):
+            self._ignored |= ignored_among(self.root, paths)
+            if not self._ignored.issuperset(paths):
+                return True
+        return False
 
-    def _scan(self) -> None:
-        began = time.monotonic()
+    def _scan(self, saved: Collection[str]) -> None:
+        began, parsed = time.monotonic(), self._published.parsed
         self._ignored.clear()
         if self._watcher:
-            self._watcher.watch_work_tree()
-            # Watching begins before reading, so that no change falls between the two.
-            known = [checkout.repository for checkout in self._indexer.listing.checkouts]
-            with suppress(GitError):
-                self._watcher.watch_git(known or list(filter(None, [Repository.around(self.root)])))
-        parsed = self._published.parsed
-        self._indexer.scan(self.apart + self._locations.prefixes_in(self.root))
-        known = [checkout.repository for checkout in self._indexer.listing.checkouts]
-        if self._watcher and self._watcher.watch_git(known):
-            self.hint(EVERYTHING)
+            self._watcher.begin_scan()
+        self._indexer.list_files(self.apart + self._locations.prefixes_in(self.root))
+        # Watching begins before reading, so that no change falls between the two.
+        if self._watcher and self._watcher.follow(self._indexer.listing):
+            self._inbox.put(EVERYTHING)
+        self._indexer.refresh(self._indexer.listing.files, saved)
         self._scanned_at = time.monotonic()
         self._scan_cost = self._scanned_at - began if self._published.parsed == parsed else 0
 
@@ -226,9 +250,9 @@ class LiveIndex:
         if not self._watcher:
             return False
         pause = max(SWEEP_SECONDS, self._scan_cost * SWEEP_COST_RATIO)
-        if self._watcher.problem or self.failure:
-            pause = self._scan_cost * UNWATCHED_COST_RATIO
-        return time.monotonic() >= self._scanned_at + pause
+        if self._watcher.may_miss_changes or self.failure:
+            pause = max(UNWATCHED_SWEEP_SECONDS, self._scan_cost * UNWATCHED_COST_RATIO)
+        return time.monotonic() >= self._scanned_at + pause or self._watcher.is_displaced()
 
     def _publish(self, index: FolderIndex) -> None:
         self._published, self.failure = index, None if index.is_listed else self.failure
@@ -237,7 +261,7 @@ class LiveIndex:
         self._on_update()
 
 
-def _release(messages: list[_Message]) -> None:
+def _release(messages: Iterable[_Message]) -> None:
     for message in messages:
         if isinstance(message, Future):
             with suppress(InvalidStateError):

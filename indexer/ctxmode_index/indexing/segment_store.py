@@ -8,13 +8,15 @@ import logging
 import os
 import time
 from collections.abc import Collection, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct, msgpack
+from msgspec import DecodeError, Struct, msgpack
 
 from ctxmode_index.document import Document
 from ctxmode_index.indexing.ingest import (
@@ -29,6 +31,7 @@ from ctxmode_index.indexing.workers import Workers
 from ctxmode_index.search.searcher import SegmentReader, locate
 from ctxmode_index.search.segment import Segment, merge_segments
 from ctxmode_index.store.files import MappedFile, write_whole
+from ctxmode_index.store.version import code_version
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +42,21 @@ ORPHAN_SECONDS = 3600  # a younger file may be part of another process's build
 
 
 class _Manifest(Struct):
+    version: str
     segments: list[str]
     states: dict[bytes, FileState]
 
 
+class Merge(NamedTuple):
+    """A merge under way, with its segments as they were when it began."""
+
+    sources: list[SegmentReader]
+    result: Future[Stored | None]
+
+
 class SegmentStore:
+    """The segments of one folder, and the state of each file in them. For one thread."""
+
     def __init__(self, folder: str, directory: Path) -> None:
         self._folder = folder
         self._directory = directory
@@ -70,22 +83,28 @@ class SegmentStore:
             return
         with suppress(OSError):  # a cache that is read-only still serves
             os.utime(self._directory)
-        manifest = msgpack.decode(content, type=_Manifest)
-        unplaced = {os.fsdecode(path): state for path, state in manifest.states.items()}
+        try:
+            manifest = msgpack.decode(content, type=_Manifest)
+        except DecodeError:
+            return
+        if manifest.version != code_version():
+            self._retired += [self._directory / name for name in manifest.segments]
+            return
+        unclaimed = {os.fsdecode(path): state for path, state in manifest.states.items()}
         for name in manifest.segments:
             try:
                 segment = open_segment(self._directory / name)
             except OSError as error:
-                log.warning("part of the index is built again: %s", error)
+                log.warning("some of the index is built again: %s", error)
                 continue
             live = np.zeros(len(segment.paths), bool)
             for number, path in enumerate(segment.paths):
-                if path in unplaced and unplaced[path].digest == segment.digest(number):
+                if path in unclaimed and unclaimed[path].digest == segment.digest(number):
                     live[number] = True
-                    self.states[path] = unplaced.pop(path)
+                    self.states[path] = unclaimed.pop(path)
             self._stored[segment] = self._directory / name
             self.readers.append(SegmentReader(self._folder, segment, live))
-        self.states |= {path: state for path, state in unplaced.items() if state.skipped}
+        self.states |= {path: state for path, state in unclaimed.items() if state.skipped}
         self._retire_the_dead()  # an earlier segment may hold the same versions
 
     def save(self) -> None:
@@ -93,7 +112,7 @@ class SegmentStore:
             return
         files = [stored for stored in self._stored.values() if isinstance(stored, Path)]
         states = {os.fsencode(path): state for path, state in self.states.items()}
-        manifest = msgpack.encode(_Manifest([file.name for file in files], states))
+        manifest = msgpack.encode(_Manifest(code_version(), [file.name for file in files], states))
         try:
             write_whole(self._directory / "manifest", [manifest])
         except OSError as error:
@@ -107,10 +126,10 @@ class SegmentStore:
                     file.unlink()
         self._retired.clear()
 
-    def drop_damaged(self) -> list[str]:
-        """The paths whose segments were damaged after they were opened, which are now unknown."""
+    def drop_damaged(self) -> set[str]:
+        """Forgets the segments that were damaged after they were opened, and gives their paths."""
         damaged = [reader for reader in self.readers if not reader.segment.is_intact()]
-        paths = [path for reader in damaged for path in compress(reader.segment.paths, reader.live)]
+        paths = _live_paths(damaged)
         self.remove(paths)
         return paths
 
@@ -130,11 +149,13 @@ class SegmentStore:
             self.readers = [reader.without(known) for reader in self.readers]
             self._retire_the_dead()
 
-    def add(self, ingested: Ingested) -> None:
-        self.remove(ingested.states)
+    def add(self, ingested: Ingested, outdated: Collection[str] = ()) -> None:
+        """Takes in the files, but for those that have changed or gone since they were read."""
+        states = {path: state for path, state in ingested.states.items() if path not in outdated}
+        self.remove(states)
         if ingested.segment:
-            self._add_segment(ingested.segment)
-        self.restamp(ingested.states)
+            self._add_segment(ingested.segment, without=outdated)
+        self.restamp(states)
 
     def add_to_delta(self, ingested: Ingested) -> None:
         self.add(ingested)
@@ -151,19 +172,33 @@ class SegmentStore:
             self._delta = self._add_segment(b"".join(merged))
 
     def merge_due(self, workers: Workers, tolerated: int = TOLERATED_SEGMENTS) -> None:
-        """Every segment adds to the cost of every search, and dead rows add to it for nothing."""
-        while group := self._next_merge(tolerated):
-            sources = [(self._source(reader.segment), reader.live) for reader in group]
-            try:
-                merged = workers.run_alone(partial(merge_to_disk, self._directory), sources)
-            except OSError as error:
-                log.warning("cannot merge the index: %s", error)
-                return
-            if not merged:
-                return
-            self._add_segment(merged)
-            self._retire(group)
-            self._is_saved = False
+        """Does every merge that is due, and waits for it."""
+        while (merge := self.start_merge(workers, tolerated)) and self.finish_merge(merge):
+            pass
+
+    def start_merge(self, workers: Workers, tolerated: int) -> Merge | None:
+        """Starts the next merge, if one is due. Every segment and dead row slows each search."""
+        if not (group := self._next_merge(tolerated)):
+            return None
+        sources = [(self._source(reader.segment), reader.live) for reader in group]
+        work = partial(merge_to_disk, self._directory)
+        return Merge(group, workers.submit(partial(workers.run_alone, work, sources)))
+
+    def finish_merge(self, merge: Merge) -> bool:
+        """Waits for the merged segment, and puts it in its sources' stead. False if it failed."""
+        try:
+            merged = merge.result.result()
+        except OSError as error:
+            log.warning("cannot merge the index: %s", error)
+            return False
+        if not merged:
+            return False
+        segments = {reader.segment for reader in merge.sources}
+        sources = [reader for reader in self.readers if reader.segment in segments]
+        self._add_segment(merged, without=_live_paths(merge.sources) - _live_paths(sources))
+        self._retire(sources)
+        self._is_saved = False
+        return True
 
     def _next_merge(self, tolerated: int) -> list[SegmentReader]:
         readers = sorted((p for p in self.readers if p.segment is not self._delta), key=_size)
@@ -183,14 +218,16 @@ class SegmentStore:
         return group
 
     def _source(self, segment: Segment) -> Stored:
-        """Another process may have merged the file away, which leaves this one's map valid."""
+        """The segment's file, or its bytes if another process has merged the file away."""
         stored = self._stored[segment]
         return stored if isinstance(stored, Path) and stored.exists() else bytes(segment.buffer)
 
-    def _add_segment(self, stored: Stored) -> Segment:
+    def _add_segment(self, stored: Stored, without: Collection[str] = ()) -> Segment:
         segment = open_segment(stored)
         self._stored[segment] = stored
-        self.readers = [*self.readers, SegmentReader.whole(self._folder, segment)]
+        reader = SegmentReader.whole(self._folder, segment)
+        self.readers = [*self.readers, reader.without(without) if without else reader]
+        self._retire_the_dead()
         return segment
 
     def _retire_the_dead(self) -> None:
@@ -201,6 +238,10 @@ class SegmentStore:
         for reader in readers:
             if isinstance(stored := self._stored.pop(reader.segment), Path):
                 self._retired.append(stored)
+
+
+def _live_paths(readers: list[SegmentReader]) -> set[str]:
+    return {path for reader in readers for path in compress(reader.segment.paths, reader.live)}
 
 
 def _size(reader: SegmentReader) -> int:

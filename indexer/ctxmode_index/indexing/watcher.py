@@ -1,163 +1,155 @@
 """Hints that something may have changed, from the work tree and from git's own files."""
 
-import logging
 import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import filterfalse
 from pathlib import Path
-from posixpath import join
 
-from watchdog import events
-from watchdog.observers import Observer
-from watchdog.observers.api import ObservedWatch
-
-from ctxmode_index.git.repository import Repository
-from ctxmode_index.policy.listing import ignored_among
+from ctxmode_index.policy.ignore_files import top_of
+from ctxmode_index.policy.listing import Listing, ignored_among
+from ctxmode_index.policy.paths import DEEPEST_PATH
 from ctxmode_index.policy.walk import is_closed_folder
 
-MOST_SEPARATE_WATCHES = 100  # each costs a thread
+if sys.platform == "linux":
+    from ctxmode_index.indexing.folder_watches import FolderWatches as Watches
+else:
+    from ctxmode_index.indexing.tree_watches import TreeWatches as Watches
+
 EVERYTHING = ""  # the hint that names no one path
 
-_WATCHDOG_LOG = logging.getLogger("watchdog")
 _GIT_FILES = {"index", "HEAD", "packed-refs", "config", "shallow"}
-_GIT_FOLDERS = ["refs/heads", "reftable", "info"]
-# Without a filter, merely reading a file raises events.
-_KINDS: list[type[events.FileSystemEvent]] = [
-    events.FileCreatedEvent,
-    events.FileModifiedEvent,
-    events.FileMovedEvent,
-    events.FileDeletedEvent,
-    events.DirCreatedEvent,
-    events.DirMovedEvent,
-    events.DirDeletedEvent,
-    events.EventsLostEvent,
-]
-
-_Target = tuple[Path, bool]  # a folder, and whether all below it is watched too
+_GIT_FOLDERS = ("refs/heads/", "reftable/", "info/")
 
 
-class Watcher(events.FileSystemEventHandler):
-    """Calls `hint`, on a thread of its own, with a path below the root or with EVERYTHING."""
+class Watcher:
+    """Watches one workspace folder and its repositories. For one thread.
+
+    It calls `hint`, on another thread, with a path below the root or with EVERYTHING. Here and in
+    the watches, a folder's path ends with a slash.
+    """
 
     def __init__(self, root: Path, hint: Callable[[str], None]) -> None:
         self._root = root
+        self._prefix = _folder(root)
         self._hint = hint
-        self._observer = Observer()
-        self._watches: dict[_Target, ObservedWatch] = {}
-        self._git_dirs: frozenset[Path] = frozenset()
-        self._vanished: set[Path] = set()
-        self._failure: str | None = None
-        # A folder that is made later and cannot be watched is only told to watchdog's log.
-        self._complaints = _Complaints(str(root))
+        self._watches = Watches(self._on_change, lambda: hint(EVERYTHING))
+        self._git_dirs: tuple[str, ...] = ()
+        self._identities: dict[str, tuple[int, int] | None] = {}
+        self._scan_began = 0
+        self.problem: str | None = None  # why some changes go unseen
 
     @property
-    def problem(self) -> str | None:
-        """Why some changes may go unseen."""
-        cause = self._failure or self._complaints.cause
-        return cause and f"cannot watch {self._root}, so changes show some seconds late: {cause}"
+    def may_miss_changes(self) -> bool:
+        return bool(self.problem) or self._watches.may_have_lost_events
 
-    def watch_work_tree(self) -> None:
-        self._watch({t for t in self._watches if self._is_git(t[0])} | self._work_tree_targets())
+    def is_displaced(self) -> bool:
+        """Whether the root or a git folder has gone, come or been replaced since the last scan.
 
-    def watch_git(self, repositories: Sequence[Repository]) -> bool:
-        """Whether any watch is new, in which case what it would have seen was missed."""
-        before = set(self._watches)
-        kept = {target for target in before if not self._is_git(target[0])}
-        self._git_dirs = frozenset(d for r in repositories for d in (r.git_dir, r.common_dir))
-        folders = [(d / name, True) for d in self._git_dirs for name in _GIT_FOLDERS]
-        self._watch(kept | {(d, False) for d in self._git_dirs} | set(folders))
-        return not before.issuperset(self._watches)
+        A watch stays with its folder when a parent is moved, and nothing reports that.
+        """
+        is_new_top = self._own_git_dir() not in self._identities
+        return is_new_top or any(_identity(f) != was for f, was in self._identities.items())
+
+    def begin_scan(self) -> None:
+        """Starts afresh if the folder is displaced. Call it before listing, and `follow` after."""
+        self._scan_began = time.time_ns()
+        if self.is_displaced():
+            self._watches.clear()
+            self._identities.clear()
+            self._note_identities()
+            self._update([self._prefix], lambda _: [])
+
+    def follow(self, listing: Listing) -> bool:
+        """Watches what the listing depends on. True if a change may have been missed meanwhile."""
+        repositories = [checkout.repository for checkout in listing.checkouts]
+        git_dirs = {_folder(d) for r in repositories for d in (r.git_dir, r.common_dir)}
+        # One that git refuses may only be half made. The innermost comes first.
+        self._git_dirs = tuple(sorted({*git_dirs, self._own_git_dir()}, reverse=True))
+        self._note_identities()
+        wanted = partial(self._wanted, listing, _folders_of(listing))
+        return self._update([*self._git_dirs, self._prefix], wanted)
 
     def stop(self) -> None:
-        self._complaints.close()
-        if self._observer.is_alive():
-            self._observer.stop()
+        self._watches.clear()
 
-    def dispatch(self, event: events.FileSystemEvent) -> None:
-        if isinstance(event, events.EventsLostEvent):
-            self._hint(EVERYTHING)
-            return
-        if isinstance(event, events.DirDeletedEvent | events.DirMovedEvent):
-            self._vanished.add(Path(os.fsdecode(event.src_path)))
-        for name in filter(None, (event.src_path, event.dest_path)):
-            path = Path(os.fsdecode(name))
-            if self._is_git(path):
-                if path.suffix != ".lock" and self._matters_to_git(path):
-                    self._hint(EVERYTHING)
-            elif path.is_relative_to(self._root):
-                relative = path.relative_to(self._root).as_posix()
-                if path.name == ".git" or path == self._root:
-                    self._hint(EVERYTHING)
-                elif not is_closed_folder(relative.rpartition("/")[0]):
-                    self._hint(f"{relative}/" if event.is_directory else relative)
+    def _update(self, tops: list[str], wanted: Callable[[list[str]], list[str]]) -> bool:
+        try:
+            has_gap = self._watches.update(tops, wanted, since=self._scan_began)
+        except (OSError, RuntimeError) as error:  # no watch, or no thread, is left
+            self.problem = f"cannot watch {self._root}, so changes show some seconds late: {error}"
+            return False
+        self.problem = None
+        return has_gap
 
-    def _work_tree_targets(self) -> set[_Target]:
-        """Linux pays for every folder below a watch, so ignored trees near the top are left out."""
-        if sys.platform != "linux":
-            return {(self._root, True)}
-        below = {"": self._folders_in("")}
-        if len(below[""]) > MOST_SEPARATE_WATCHES:
-            return {(self._root, True)}
-        for top in filter(lambda name: not is_closed_folder(name), below[""]):
-            if len(inner := self._folders_in(top)) <= MOST_SEPARATE_WATCHES // 4:
-                below[top] = inner
-        folders = [folder for each in below.values() for folder in each]
-        unwanted = {*filter(is_closed_folder, folders), *ignored_among(self._root, folders)}
-        targets = {"": False} | {top: True for top in below[""] if top not in unwanted}
-        for top in sorted(targets.keys() & below.keys() - {""}):
-            has_a_tree = any(map(self._folders_in, unwanted.intersection(below[top])))
-            if has_a_tree and len(targets) + len(below[top]) <= MOST_SEPARATE_WATCHES:
-                targets |= {top: False} | {f: True for f in below[top] if f not in unwanted}
-        return {(self._root / folder, is_recursive) for folder, is_recursive in targets.items()}
+    def _wanted(self, listing: Listing, listed: set[str], folders: list[str]) -> list[str]:
+        """Those of the folders in which a change could matter."""
+        wanted, unknown = [], []
+        for folder in folders:
+            path = folder.removeprefix(self._prefix)
+            if path in listed:
+                wanted.append(folder)
+            elif (inner := self._in_git_dir(folder)) is not None:
+                if inner == "refs/" or inner.startswith(_GIT_FOLDERS):
+                    wanted.append(folder)
+            elif not (
+                path in listing.apart
+                or path in listing.excluded
+                or path.count("/") > DEEPEST_PATH
+                or is_closed_folder(path[:-1])
+            ):
+                unknown.append(path[:-1])
+        ignored = ignored_among(self._root, unknown)
+        return wanted + [f"{self._prefix}{path}/" for path in unknown if path not in ignored]
 
-    def _folders_in(self, folder: str) -> list[str]:
-        with suppress(OSError), os.scandir(self._root / folder) as entries:
-            return [join(folder, e.name) for e in entries if e.is_dir(follow_symlinks=False)]
-        return []
+    def _on_change(self, path: str) -> None:
+        if (inner := self._in_git_dir(path)) is not None:
+            matters = inner in ("", "refs/", *_GIT_FILES) or inner.startswith(_GIT_FOLDERS)
+            if matters and not inner.endswith(".lock"):
+                self._hint(EVERYTHING)
+        elif path.startswith(self._prefix):
+            folder, _, name = path[len(self._prefix) :].rstrip("/").rpartition("/")
+            if name in ("", ".git"):
+                self._hint(EVERYTHING)
+            elif not is_closed_folder(folder):
+                self._hint(path[len(self._prefix) :])
 
-    def _watch(self, targets: set[_Target]) -> None:
-        # A folder that was removed and made again needs a new watch.
-        vanished, self._vanished = self._vanished, set()
-        for target in [t for t in self._watches if t not in targets or t[0] in vanished]:
-            with suppress(KeyError):
-                self._observer.unschedule(self._watches.pop(target))
-        for folder, is_recursive in targets - self._watches.keys() if not self._failure else ():
-            try:
-                if not self._observer.is_alive():
-                    self._observer.start()
-                self._watches[folder, is_recursive] = self._observer.schedule(
-                    self, str(folder), recursive=is_recursive, event_filter=_KINDS
-                )
-            except (FileNotFoundError, NotADirectoryError, PermissionError):
-                continue
-            except (OSError, RuntimeError) as error:  # no watch, or no thread, is left
-                self._failure = str(error)
-                return
+    def _in_git_dir(self, path: str) -> str | None:
+        """The path within its git folder, if it is in one."""
+        git_dir = next(filter(path.startswith, self._git_dirs), None)
+        if not git_dir or (path.startswith(self._prefix) and self._prefix.startswith(git_dir)):
+            return None  # a work tree may itself lie in a git folder
+        return path[len(git_dir) :]
 
-    def _is_git(self, path: Path) -> bool:
-        return any(map(path.is_relative_to, self._git_dirs))
+    def _own_git_dir(self) -> str:
+        return _folder(top_of(self._root) / ".git")
 
-    def _matters_to_git(self, path: Path) -> bool:
-        folders = (d / name for d in self._git_dirs for name in _GIT_FOLDERS)
-        is_top_file = path.name in _GIT_FILES and path.parent in self._git_dirs
-        return is_top_file or path in self._git_dirs or any(map(path.is_relative_to, folders))
+    def _note_identities(self) -> None:
+        known, folders = self._identities, (self._prefix, self._own_git_dir(), *self._git_dirs)
+        self._identities = {f: known[f] if f in known else _identity(f) for f in folders}
 
 
-class _Complaints(logging.Handler):
-    """Keeps the cause of watchdog's last failure to watch a folder below the root."""
+def _folder(path: Path) -> str:
+    return f"{path.as_posix().rstrip('/')}/"
 
-    def __init__(self, root: str) -> None:
-        super().__init__()
-        self._root = root
-        self.cause: str | None = None
-        _WATCHDOG_LOG.addHandler(self)
 
-    def emit(self, record: logging.LogRecord) -> None:
-        match record.args:
-            case (bytes(folder), OSError() as error) if os.fsdecode(folder).startswith(self._root):
-                self.cause = str(error)
+def _identity(folder: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(folder)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
-    def close(self) -> None:
-        _WATCHDOG_LOG.removeHandler(self)
-        super().close()
+
+def _folders_of(listing: Listing) -> set[str]:
+    """The open folders that git has listed a file below, and so need not be asked about."""
+    ends = {path.rpartition("/")[0] for path in listing.excluded if not path.endswith("/")}
+    ends = set(filterfalse(is_closed_folder, ends))
+    folders = set()
+    for folder in ends | {path.rpartition("/")[0] for path in listing.files}:
+        while folder and f"{folder}/" not in folders:
+            folders.add(f"{folder}/")
+            folder = folder.rpartition("/")[0]
+    return folders

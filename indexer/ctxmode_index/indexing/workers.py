@@ -7,10 +7,13 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
 from itertools import islice
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 MOST_WORKERS = 8
@@ -23,101 +26,141 @@ Result = TypeVar("Result")
 
 
 class StoppedError(Exception):
-    pass
+    """The workers were released while a job was under way."""
 
 
 class Workers:
-    """Processes start with the first job, and end at `release`, so an idle server has none."""
+    """A pool of processes, which start as jobs need them and end for good at `release`.
+
+    Each process has its own pipe and one job at a time, so a crash costs that job alone.
+    """
 
     def __init__(self) -> None:
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
-        self._size = min(MOST_WORKERS, cores or 1)
-        self._pool: ProcessPoolExecutor | None = None
-        self._stopped: Future[None] = Future()
+        cores = os.cpu_count()
+        if sys.platform == "linux":
+            cores = len(os.sched_getaffinity(0))
+        size = min(MOST_WORKERS, cores or 1)
+        self.capacity = 2 * size  # jobs to have submitted, so that no process waits for its next
+        self._threads = ThreadPoolExecutor(size, "worker")
+        self._lock = threading.Lock()
+        self._processes: set[_Worker] = set()
+        self._idle: list[_Worker] = []
+        self._is_released = False
+
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+        """Runs, on one of the pool's threads, a task that hands its work to `run_alone`."""
+        with self._lock:
+            if self._is_released:
+                raise StoppedError
+            return self._threads.submit(task)
 
     def run(
         self, work: Callable[[Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Result | None]]:
-        """Each job with its result as they finish, or with None if it ends a process by itself.
+        """Each job with its result as they finish, or with None if it ends a process by itself."""
+        remaining, running = iter(jobs), dict[Future[Result | None], Job]()
+        while True:
+            for job in islice(remaining, self.capacity - len(running)):
+                running[self.submit(partial(self.run_alone, work, job, attempts=2))] = job
+            if not running:
+                return
+            for finished in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(finished), finished.result()
 
-        The first jobs are under way when this returns.
+    def run_alone(
+        self, work: Callable[[Job], Result], job: Job, *, attempts: int = 1
+    ) -> Result | None:
+        """Waits for one job's result. None if its process ended at every attempt.
+
+        A second attempt tells a job that crashes from a process that was ended from outside.
         """
-        remaining = iter(jobs)
-        first = list(islice(remaining, 2 * self._size))
-        running = {self._submit(work, job, len(first)): job for job in first}
-        return self._results(work, remaining, running)
-
-    def run_alone(self, work: Callable[[Job], Result], job: Job) -> Result | None:
-        try:
-            return self._first_finished([self._submit(work, job)]).result()
-        except BrokenProcessPool:
-            self.release()
-        # Were it no fault of the job, every file in turn would be blamed.
-        if self._first_finished([self._submit(bool, None)]).exception():
-            self.release()
-            raise OSError("no worker process can start. Run `ctxmode doctor`")
+        for _ in range(attempts):
+            with suppress(_CrashError):
+                return self._call(work, job)
+        try:  # were it no fault of the job, every file in turn would be blamed
+            self._call(bool, None)
+        except _CrashError:
+            raise OSError("no worker process can start. Run `ctxmode doctor`") from None
         return None
 
     def release(self) -> None:
-        if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
-            self._pool = None
+        """Ends the processes. Whoever waits for one, on any thread, gets StoppedError."""
+        with self._lock:
+            self._is_released = True
+            self._threads.shutdown(wait=False, cancel_futures=True)
+            for worker in self._processes:
+                worker.kill()
+            for worker in self._idle:
+                worker.close()
+            self._processes, self._idle = set(), []
 
-    def stop(self) -> None:
-        """From any thread: whoever waits for a job gets StoppedError."""
-        if not self._stopped.done():
-            self._stopped.set_result(None)
+    def _call(self, work: Callable[[Job], Result], job: Job) -> Result:
+        with self._lock:
+            if self._is_released:
+                raise StoppedError
+            worker = self._idle.pop() if self._idle else _Worker()
+            self._processes.add(worker)
+        reply = worker.ask(work, job)
+        with self._lock:
+            if self._is_released or not reply:
+                self._processes.discard(worker)
+                worker.close()
+                raise StoppedError if self._is_released else _CrashError
+            self._idle.append(worker)
+        result: Result
+        result, error = reply
+        if error:
+            raise error
+        return result
 
-    def _results(
-        self,
-        work: Callable[[Job], Result],
-        remaining: Iterator[Job],
-        running: dict[Future[Result], Job],
-    ) -> Iterator[tuple[Job, Result | None]]:
-        while True:
-            for job in islice(remaining, 2 * self._size - len(running)):
-                running[self._submit(work, job, self._size)] = job
-            if not running:
-                return
-            finished = self._first_finished(running)
-            if isinstance(finished.exception(), BrokenProcessPool):
-                # One crash fails every job under way. Running each alone shows whose it was.
-                self.release()
-                suspects, running = list(running.values()), {}
-                yield from ((suspect, self.run_alone(work, suspect)) for suspect in suspects)
-                self.release()
-            else:
-                yield running.pop(finished), finished.result()
 
-    def _submit(self, work: Callable[[Job], Result], job: Job, size: int = 1) -> Future[Result]:
-        """If there are no processes yet, up to `size` are started."""
-        if self._stopped.done():
-            raise StoppedError
-        if not self._pool:
-            # A spawned Python would otherwise import from its working folder: the user's code.
-            os.environ["PYTHONSAFEPATH"] = "1"
-            spawn = multiprocessing.get_context("spawn")  # FAISS's threads do not survive a fork
-            self._pool = ProcessPoolExecutor(min(size, self._size), spawn, _become_worker)
-            # A process that starts while another's death breaks the pool is waited for for ever.
-            self._pool._safe_to_dynamically_spawn_children = False  # type: ignore[attr-defined]
+class _CrashError(Exception):
+    pass
+
+
+class _Worker:
+    def __init__(self) -> None:
+        # A spawned Python would otherwise import from its working folder: the user's code.
+        os.environ["PYTHONSAFEPATH"] = "1"
+        spawn = multiprocessing.get_context("spawn")  # FAISS's threads do not survive a fork
+        self._pipe, far_end = spawn.Pipe()
+        self._process = spawn.Process(target=_serve, args=(far_end,), daemon=True)
+        with far_end:
+            self._process.start()
+
+    def ask(self, work: Callable[[Job], object], job: Job) -> tuple[Any, Exception | None] | None:
+        """The job's result and its error, or None if the process has ended."""
         try:
-            return self._pool.submit(_in_time, work, job)
-        except BrokenProcessPool as error:
-            failed: Future[Result] = Future()
-            failed.set_exception(error)
-            return failed
+            self._pipe.send((work, job))
+            result, error = self._pipe.recv()
+        except (EOFError, OSError):
+            return None
+        return result, error
 
-    def _first_finished(self, futures: Iterable[Future[Result]]) -> Future[Result]:
-        futures = list(futures)
-        awaited: list[Future[Any]] = [*futures, self._stopped]
-        wait(awaited, return_when=FIRST_COMPLETED)
-        if self._stopped.done():
-            raise StoppedError
-        return next(future for future in futures if future.done())
+    def kill(self) -> None:
+        self._process.kill()
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._pipe.close()
+
+
+def _serve(pipe: Connection) -> None:
+    _become_worker()
+    with suppress(EOFError, OSError):  # the parent has gone
+        while True:
+            try:
+                reply = _in_time(*pipe.recv()), None
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                pipe.send((None, error))
+            else:
+                pipe.send(reply)
 
 
 def _in_time(work: Callable[[Job], Result], job: Job) -> Result:
-    """This timer ends the process even where C code never lets Python run again."""
+    """Runs a job under a timer that ends the process, even where C code never returns."""
     with open(os.devnull, "w") as nowhere:
         faulthandler.dump_traceback_later(JOB_SECONDS, file=nowhere, exit=True)
         try:

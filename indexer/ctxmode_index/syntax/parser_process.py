@@ -99,4 +99,6 @@ if __name__ == "__main__":
         _serve()
     except MemoryError:
         os._exit(errno.ENOMEM)
+    except BrokenPipeError:  # the parent was ended while it waited
+        pass
     os._exit(0)  # freeing the grammars would only keep the parent waiting

@@ -49,7 +49,7 @@ def watching(root: Path) -> Iterator[Finding]:
 
     if not isinstance(listing := _listing(root), str):
         watcher = Watcher(listing.root, lambda _: None)
-        watcher.watch_work_tree()
+        watcher.follow(listing)
         watcher.stop()
         yield Finding("warning", watcher.problem) if watcher.problem else Finding("ok", "it works")
 

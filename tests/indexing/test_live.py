@@ -1,0 +1,181 @@
+"""A save is searchable at once, whatever the workers are doing."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ctxmode_index.indexing import indexer, live, segment_store, tree_watches, watcher
+from ctxmode_index.indexing.live import LiveIndex
+from ctxmode_index.indexing.workers import Workers
+from ctxmode_index.store.locations import Locations
+from support.repository import function
+
+CROWD = 300  # files, which is too many to index in place
+
+
+@pytest.fixture
+def follow(repo):
+    repo.commit({"app/old.py": function("old"), "app/other.py": function("other")})
+    indexes = []
+
+    def follow(*, watch=True):
+        indexes.append(LiveIndex(repo.root, Locations.from_environment(), lambda: 0, watch=watch))
+        indexes[-1].start()
+        indexes[-1].catch_up().result(60)
+        return indexes[-1]
+
+    yield follow
+    for index in indexes:
+        index.close()
+
+
+@pytest.fixture
+def delay(monkeypatch):
+    """Holds back each result of the workers, once it is made, until `over` is set."""
+    run_alone = Workers.run_alone
+
+    def delayed(*arguments, **options):
+        result = run_alone(*arguments, **options)
+        delayed.begun.set()
+        delayed.over.wait(60)
+        return result
+
+    delayed.begun, delayed.over = threading.Event(), threading.Event()
+    monkeypatch.setattr(Workers, "run_alone", delayed)
+    yield delayed
+    delayed.over.set()
+
+
+def add_crowd(repo, name="crowd"):
+    for n in range(CROWD):
+        repo.write(f"crowd/{n}.py", function(f"{name}_{n}"))
+
+
+def name_in(index, path):
+    current = index.current
+    return current.document(path).outline.symbols[0].name if current.holds(path) else None
+
+
+def until(holds):
+    deadline = time.monotonic() + 20
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def save(repo, index, path, name):
+    repo.write(path, function(name))
+    until(lambda: name_in(index, path) == name)
+
+
+@pytest.mark.parametrize("path", ["app/old.py", "app/new.py", "crowd/new.py", "crowd/150.py"])
+def test_a_save_during_bulk_work(repo, follow, delay, path):
+    index = follow(watch=False)
+    add_crowd(repo)
+    done = index.catch_up()
+    assert delay.begun.wait(60)
+    repo.write(path, function("saved"))
+    index.hint(path)
+    until(lambda: name_in(index, path) == "saved")
+    assert index.current.waiting
+    assert not done.done()
+    delay.over.set()
+    done.result(60)
+    assert name_in(index, path) == "saved"
+    assert index.current.file_count == len(index.current.listing.files)
+
+
+@pytest.mark.parametrize("path", ["app/old.py", "app/new.py"])
+def test_another_programs_save_in_the_same_burst(repo, follow, delay, path):
+    index = follow(watch=False)
+    repo.write(path, function("saved"), modified=1_700_000_000)
+    add_crowd(repo)
+    index.catch_up()
+    until(lambda: name_in(index, path) == "saved")
+    assert index.current.waiting
+
+
+def test_an_editors_save_among_many_edits(repo, follow, delay):
+    add_crowd(repo)
+    delay.over.set()
+    index = follow(watch=False)
+    delay.over.clear()
+    add_crowd(repo, "edited")
+    repo.write("crowd/150.py", function("saved"), modified=1_700_000_000)
+    index.hint("crowd/150.py")
+    index.catch_up()
+    until(lambda: name_in(index, "crowd/150.py") == "saved" and index.current.waiting)
+
+
+def test_what_goes_while_a_worker_has_it_stays_gone(repo, follow, delay):
+    index = follow(watch=False)
+    add_crowd(repo)
+    index.catch_up()
+    assert delay.begun.wait(60)
+    until(lambda: index.current.waiting)
+    deleted, excluded = sorted(index.current.waiting)[:2]
+    (repo.root / deleted).unlink()
+    repo.write(".ctxmodeignore", excluded)
+    done = index.catch_up()
+    until(lambda: {deleted, excluded}.isdisjoint(index.current.waiting))
+    delay.over.set()
+    done.result(60)
+    assert (name_in(index, deleted), name_in(index, excluded)) == (None, None)
+
+
+def test_a_save_during_a_merge(repo, follow, delay, monkeypatch):
+    monkeypatch.setattr(segment_store, "LARGEST_DELTA", 0)  # each save is a segment
+    monkeypatch.setattr(segment_store, "_size", lambda _: 1)
+    index = follow()
+    for n in range(segment_store.TOLERATED_SEGMENTS):
+        save(repo, index, f"app/{n}.py", f"first_{n}")
+    assert delay.begun.wait(60)
+    save(repo, index, "app/old.py", "saved")
+    (repo.root / "app/0.py").unlink()
+    index.catch_up().result(20)
+    segments = len(index.current.readers)
+    delay.over.set()
+    until(lambda: len(index.current.readers) < segments)
+    assert (name_in(index, "app/old.py"), name_in(index, "app/0.py")) == ("saved", None)
+    assert index.current.file_count == len(index.current.listing.files)
+
+
+def test_many_threads_catch_up_at_once(repo, follow, monkeypatch):
+    monkeypatch.setattr(indexer, "IN_PLACE_BYTES", 5000)
+    index = follow()
+
+    def work(thread):
+        for turn in range(5):
+            repo.write(f"app/{thread}.py", function(f"turn_{turn}"))
+            index.catch_up().result(60)
+            assert name_in(index, f"app/{thread}.py") == f"turn_{turn}"
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(work, range(8)))
+
+
+def test_the_watches_of_other_systems(repo, follow, monkeypatch):
+    monkeypatch.setattr(watcher, "Watches", tree_watches.TreeWatches)
+    index = follow()
+    save(repo, index, "app/old.py", "saved")
+    save(repo, index, "new/deep/file.py", "added")
+    repo.git("add", "-A")
+    until(lambda: index.current.listing.files["new/deep/file.py"].staged)
+
+
+def test_a_flood_in_which_events_are_silently_lost(repo, follow, monkeypatch):
+    class Lossy(tree_watches.TreeWatches):
+        def dispatch(self, event):
+            if "node_modules" in event.src_path:
+                super().dispatch(event)
+
+    monkeypatch.setattr(watcher, "Watches", Lossy)
+    monkeypatch.setattr(live, "UNWATCHED_SWEEP_SECONDS", 0)
+    repo.write("node_modules/first.js", "")
+    index = follow()
+    repo.write("app/old.py", function("saved"))
+    for n in range(2 * tree_watches.FLOOD_EVENTS):
+        repo.write(f"node_modules/{n}.js", "x")
+    until(lambda: name_in(index, "app/old.py") == "saved")
