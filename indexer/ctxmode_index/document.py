@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxmode_index.caching import cached_property
-from ctxmode_index.syntax.languages import Language
+from ctxmode_index.languages import Language
 from ctxmode_index.syntax.outline import NONE, Outline, Symbol
 
 LONGEST_LINE = 4000  # characters; what lies beyond is data that no prompt has room for

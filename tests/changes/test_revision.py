@@ -5,15 +5,16 @@ from hypothesis import strategies as st
 from ctxmode_index.changes import revision
 from ctxmode_index.changes.revision import revised_outline
 from ctxmode_index.document import Document
+from ctxmode_index.languages import language_named
 from ctxmode_index.search.analysis import ChunkTerms, analyse
-from ctxmode_index.syntax.languages import language_named
 from ctxmode_index.syntax.parse import outline_of, structure_of
 
 # What comes before the definitions, one of them, what comes after, and a comment's two ends.
 SHAPES = {
     "python": (
         "class Kind:\n",
-        '    @cached\n    def work{n}(self):\n        """Works."""\n        a = {n}\n\n'
+        '    @cached\n    def work{n}(self):\n        """Works."""\n        import inner{n}\n'
+        "        a = {n}\n\n"
         "    # Apart.\n\n    import late{n}\n    if ready:\n        register(work{n})\n\n",
         "",
         ("    '''\n", "    '''\n"),

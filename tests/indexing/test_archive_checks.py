@@ -8,10 +8,11 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from ctxmode_index.indexing.archive_checks import checked_analysis, largest_record
+from ctxmode_index.languages.imports import Import
 from ctxmode_index.policy.content import readable_bytes
 from ctxmode_index.search.analysis import analyse
 from ctxmode_index.syntax.chunks import chunks_of
-from ctxmode_index.syntax.outline import Chunk
+from ctxmode_index.syntax.outline import Chunk, ImportStatement
 from ctxmode_index.syntax.parse import outline_of
 from support.repository import FIXTURES
 
@@ -70,8 +71,11 @@ def test_a_false_symbol_fails_though_the_tables_agree_with_it(lie):
 @pytest.mark.parametrize(
     "lie",
     [
-        {"imports": [(0, 2**40)]},
-        {"imports": [(-1, 1)]},
+        {"imports": [ImportStatement(0, 2**40, False, ())]},
+        {"imports": [ImportStatement(-1, 1, False, ())]},
+        {"imports": OUTLINE.imports[::-1]},
+        {"imports": [replace(OUTLINE.imports[0], names=(Import("Cart", "obey"),))]},
+        {"imports": [replace(OUTLINE.imports[0], is_local=True)]},
         {"statements": [5, 5]},
         {"statements": [10_000]},
         {"chunks": [Chunk(0, 1, -1)]},

@@ -14,7 +14,7 @@ from ctxmode_index.search.analysis import analyse, digest_of
 from ctxmode_index.store.archive import write_archive
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.syntax.chunks import chunks_of
-from ctxmode_index.syntax.outline import NONE, Kind, Outline, Symbol
+from ctxmode_index.syntax.outline import NONE, ImportStatement, Kind, Outline, Symbol
 
 
 def forged(text, language, rng):
@@ -35,7 +35,8 @@ def forged(text, language, rng):
             body, doc = rng.randint(head + 1, stop), rng.randrange(start, stop)
             symbols.append(Symbol(name, path, kind, parent, start, head, body, stop, doc))
     statements = sorted(rng.sample(rows, count // 3))
-    imports = sorted({(row, rng.randint(row + 1, count)) for row in rng.choices(rows, k=2)})
+    spans = sorted({(row, rng.randint(row + 1, count)) for row in rng.choices(rows, k=2)})
+    imports = [ImportStatement(start, stop, False, ()) for start, stop in spans]
     outline = Outline(symbols, chunks_of(lines, symbols, statements), imports, statements)
     # Words of the same lengths, in other places.
     words = text.split()

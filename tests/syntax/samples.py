@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ctxmode_index.languages import Language, language_of
 from ctxmode_index.syntax.chunks import MAX_CHARACTERS, MAX_ROWS
-from ctxmode_index.syntax.languages import Language, language_of
 from ctxmode_index.syntax.outline import NONE
 from ctxmode_index.syntax.parse import outline_of
 
@@ -37,6 +37,11 @@ HOSTILE = {
 }
 
 
+def spelled(imported):
+    """An import as `local=module` or `local=module:name`."""
+    return f"{imported.local}={imported.module}" + (f":{imported.name}" if imported.name else "")
+
+
 def checked_outline(text, language):
     outline = outline_of(text, language, seconds=60)
     lines = text.split("\n")
@@ -66,7 +71,7 @@ def checked_outline(text, language):
     starts = [symbol.start for symbol in outline.symbols]
     assert starts == sorted(starts)
 
-    assert all(0 <= start < stop <= rows for start, stop in outline.imports)
+    assert all(0 <= each.start < each.stop <= rows for each in outline.imports)
     assert outline.statements == sorted(set(outline.statements))
     assert all(0 <= row < rows for row in outline.statements)
     return outline

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ctxmode_index.syntax.languages import LANGUAGES, language_named
+from ctxmode_index.languages import LANGUAGES, language_named
 from ctxmode_index.syntax.parse import outline_of
 from syntax.samples import SAMPLES, checked_outline
 

@@ -1,4 +1,4 @@
-from ctxmode_index.syntax.languages import language_named
+from ctxmode_index.languages import language_named
 from ctxmode_index.syntax.outline import NONE, Chunk
 from ctxmode_index.syntax.parse import windows_outline
 from syntax.samples import checked_outline

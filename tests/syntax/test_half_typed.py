@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctxmode_index.syntax.languages import language_named
+from ctxmode_index.languages import language_named
 from syntax.samples import CODE_SAMPLES, checked_outline
 
 STATEMENTS = ["pay(cart, ", "pay([1, ", "pay({", 'pay("abc', "cart.", "if cart"]

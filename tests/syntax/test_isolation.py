@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from ctxmode_index.syntax.languages import language_named
+from ctxmode_index.languages import language_named
 from ctxmode_index.syntax.parse import MOST_SYMBOLS, outline_of
 from syntax.samples import HOSTILE, checked_outline
 

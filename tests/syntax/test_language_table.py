@@ -1,9 +1,10 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
-from ctxmode_index.syntax.languages import LANGUAGES, language_named, language_of
+from ctxmode_index.languages import LANGUAGES, language_named, language_of
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ def test_an_editor_names_a_language(identifier, name):
 
 def test_no_two_rows_claim_the_same_file_or_name():
     files = [file for row in LANGUAGES for file in row.files.split()]
-    names = [name for row in LANGUAGES for name in (row.name, *row.aliases.split())]
+    names = [name for row in LANGUAGES for name in row.names]
     assert len(files) == len(set(files))
     assert len(names) == len(set(names))
 
@@ -47,8 +48,28 @@ def test_no_two_rows_claim_the_same_file_or_name():
 def test_no_grammar_is_loaded_in_the_process_that_asks():
     program = """if True:
         import sys
-        from ctxmode_index.syntax import languages, parse
+        from ctxmode_index import languages
+        from ctxmode_index.syntax import parse
         assert parse.outline_of("x = 1", languages.language_named("py"), seconds=60).symbols
         print(*sys.modules)"""
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert [module for module in modules if module.startswith("tree_sitter")] == []
+
+
+def test_the_parser_loads_the_records_without_any_heavy_library():
+    program = "import sys, ctxmode_index.syntax.parser_process; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "ctxmode_index.languages.rust" in modules
+    assert not {"numpy", "tree_sitter", "ctxmode"} & set(modules)
+
+
+def test_every_family_is_the_name_of_a_language():
+    assert {row.family for row in LANGUAGES if row.family} <= {row.name for row in LANGUAGES}
+
+
+@pytest.mark.parametrize(("name", "found"), [("javascript", ["a.ts"]), ("ruby", []), ("text", [])])
+def test_a_language_without_module_rules_resolves_no_import(name, found):
+    root = SimpleNamespace(first=lambda paths: [p[2:] for p in paths if p == "./a.ts"])
+    rules = language_named(name).module_rules(root, "main")
+    assert rules.files("./a") == found
+    assert rules.is_external("a") == bool(found)

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from ctxmode_index.syntax.languages import LANGUAGES
+from ctxmode_index.languages import LANGUAGES
 from ctxmode_index.syntax.outline import NONE
-from syntax.samples import SAMPLES, checked_outline
+from syntax.samples import SAMPLES, checked_outline, spelled
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=str)
@@ -34,7 +34,10 @@ def render(outline, lines):
         doc = "" if symbol.doc == NONE else f"  [doc {symbol.doc + 1}]"
         where = span(symbol.start, symbol.stop)
         out.append(f"{where:6}{symbol.kind} {symbol.qualified_name}{doc}  |  {signature}")
-    out.append(" ".join(["\nimports:", *(span(*rows) for rows in outline.imports)]))
+    out.append("\nimports:")
+    for each in outline.imports:
+        words = ["(local)"] * each.is_local + [spelled(name) for name in each.names]
+        out.append(f"{span(each.start, each.stop):6}{' '.join(words)}".rstrip())
     out.append(" ".join(["statements:", *(str(row + 1) for row in outline.statements)]))
     out.append("chunks:")
     for chunk in outline.chunks:

@@ -8,7 +8,10 @@ reached the ones between, and they are copied from the earlier outline.
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ctxmode_index.document import Document, common_ends, indent_of
 from ctxmode_index.syntax.outline import NONE, Outline, Structure, Symbol
@@ -18,7 +21,7 @@ SHORT_TEXT = 60  # lines; it is parsed whole
 
 
 class _Run(NamedTuple):
-    """Places in the earlier outline's symbols. Those from `second` to before `last` are copied."""
+    """Unchanged siblings, by index in the earlier outline. `second` up to `last` are copied."""
 
     first: int
     second: int
@@ -28,39 +31,41 @@ class _Run(NamedTuple):
 
 
 def revised_outline(text: str, earlier: Document, *, seconds: float) -> Outline:
-    """Raises TimeoutError as `outline_of` does."""
+    """The outline of a later version of a document. Raises TimeoutError as `outline_of` does."""
     lines, language = text.split("\n"), earlier.language
-    is_worthwhile = language.grammar and len(lines) > SHORT_TEXT
-    if is_worthwhile and (runs := list(_Runs(earlier, lines).among(NONE))):
-        hollow = lines.copy()
+    is_long_code = language.grammar and len(lines) > SHORT_TEXT
+    if is_long_code and (runs := list(_Runs(earlier, lines).among(NONE))):
+        blanked = lines.copy()
         for *_, rows, shift in runs:
-            hollow[rows.start + shift : rows.stop + shift] = [""] * len(rows)
-        parsed = structure_of("\n".join(hollow), language, seconds)
+            blanked[rows.start + shift : rows.stop + shift] = [""] * len(rows)
+        parsed = structure_of("\n".join(blanked), language, seconds)
         if filled := _filled(parsed, runs, earlier.outline):
             return outline_from(filled, lines)
     return outline_of(text, language, seconds=seconds)
 
 
 class _Runs:
+    """Finds the runs of definitions that an edit left alone."""
+
     def __init__(self, earlier: Document, lines: list[str]) -> None:
         self._old, self._new = earlier.lines, lines
         self._symbols = earlier.outline.symbols
         self._notation = earlier.language.notation
-        self._import_rows = {row for span in earlier.outline.imports for row in range(*span)}
+        self._import_rows = earlier.outline.import_rows
         self._heads = [symbol.head for symbol in self._symbols]
         self._shifts: list[int | None] = [None] * len(self._old)  # None for a row that is gone
         self._match(range(len(self._old)), range(len(lines)))
         self._children: dict[int, list[int]] = defaultdict(list)
-        for place, symbol in enumerate(self._symbols):
-            self._children[symbol.parent].append(place)
+        for index, symbol in enumerate(self._symbols):
+            self._children[symbol.parent].append(index)
 
     def among(self, parent: int) -> Iterator[_Run]:
         groups: list[list[int]] = []
-        for place in self._children.get(parent, ()):
-            if groups and self._go_together(self._symbols[groups[-1][-1]], self._symbols[place]):
-                groups[-1].append(place)
+        for index in self._children.get(parent, ()):
+            if groups and self._go_together(self._symbols[groups[-1][-1]], self._symbols[index]):
+                groups[-1].append(index)
             else:
-                groups.append([place])
+                groups.append([index])
         for first, *others in groups:
             if len(others) > 1:
                 rows = range(self._symbols[others[0]].start, self._symbols[others[-2]].stop)
@@ -69,7 +74,7 @@ class _Runs:
                 yield from self.among(kept)
 
     def _go_together(self, above: Symbol, below: Symbol) -> bool:
-        """Both are unchanged, equally indented, and parted by nothing that opens or closes."""
+        """Whether both are unchanged, equally indented, and parted by no opener or closer."""
         shifts, indent = self._shifts[above.start : below.stop], indent_of(self._old[above.head])
         return (
             above.stop <= below.start
@@ -86,7 +91,7 @@ class _Runs:
         return self._notation.indentation_matters and indent_of(self._old[row]) >= indent
 
     def _match(self, old: range, new: range) -> None:
-        """The common ends, and then each side of the definition in the middle of the rest."""
+        """Matches rows: the common ends, then each side of the middle definition of the rest."""
         same = common_ends(self._old[old.start : old.stop], self._new[new.start : new.stop])
         self._shifts[old.start : old.start + same[0]] = [new.start - old.start] * same[0]
         self._shifts[old.stop - same[1] : old.stop] = [new.stop - old.stop] * same[1]
@@ -104,13 +109,13 @@ class _Runs:
 
 
 def _filled(parsed: Structure, runs: list[_Run], earlier: Outline) -> Structure | None:
-    """None unless both ends of every run were parsed as they had been."""
+    """Copies the runs back in. None unless both ends of each were parsed as they had been."""
     statements, earlier_statements = set(parsed.statements), set(earlier.statements)
-    places = {_identity(s, 0, statements): n for n, s in enumerate(parsed.symbols)}
+    indices = {_identity(s, 0, statements): n for n, s in enumerate(parsed.symbols)}
     runs_before = {}
     for run in runs:
         first, last = (
-            places.get(_identity(earlier.symbols[end], run.shift, earlier_statements))
+            indices.get(_identity(earlier.symbols[end], run.shift, earlier_statements))
             for end in (run.first, run.last)
         )
         if first is None or last is None:
@@ -118,10 +123,10 @@ def _filled(parsed: Structure, runs: list[_Run], earlier: Outline) -> Structure 
         runs_before[last] = run
 
     symbols: list[Symbol] = []
-    new_places = {NONE: NONE}
-    for place, symbol in enumerate(parsed.symbols):
-        parent = new_places[symbol.parent]
-        if before := runs_before.get(place):
+    new_indices = {NONE: NONE}
+    for index, symbol in enumerate(parsed.symbols):
+        parent = new_indices[symbol.parent]
+        if before := runs_before.get(index):
             second, offset = before.second, len(symbols) - before.second
             symbols += [
                 _moved(
@@ -129,16 +134,21 @@ def _filled(parsed: Structure, runs: list[_Run], earlier: Outline) -> Structure 
                 )
                 for each in earlier.symbols[second : before.last]
             ]
-        new_places[place] = len(symbols)
+        new_indices[index] = len(symbols)
         symbols.append(_moved(symbol, 0, parent))
 
-    imports = set(parsed.imports)
+    imports, by_start = list(parsed.imports), attrgetter("start")
     for *_, rows, shift in runs:
-        start, stop = (bisect_left(earlier.imports, (row,)) for row in (rows.start, rows.stop))
-        imports.update((a + shift, b + shift) for a, b in earlier.imports[start:stop])
+        start, stop = (
+            bisect_left(earlier.imports, row, key=by_start) for row in (rows.start, rows.stop)
+        )
+        imports += [
+            replace(each, start=each.start + shift, stop=each.stop + shift)
+            for each in earlier.imports[start:stop]
+        ]
         start, stop = (bisect_left(earlier.statements, row) for row in (rows.start, rows.stop))
         statements.update(row + shift for row in earlier.statements[start:stop])
-    return Structure(symbols, sorted(imports), sorted(statements))
+    return Structure(symbols, sorted(imports, key=by_start), sorted(statements))
 
 
 def _identity(symbol: Symbol, shift: int, statements: set[int]) -> tuple[object, ...]:

@@ -152,7 +152,7 @@ def _runs(
     symbols = document.outline.symbols
     holds_functions = {symbol.parent for symbol in symbols if symbol.is_function}
     owners: list[Symbol | None] = [None] * len(document.lines)
-    scaffolding = {row for start, stop in document.outline.imports for row in range(start, stop)}
+    scaffolding = document.outline.import_rows
     for symbol in symbols:
         if symbol.kind != "field" or symbol.parent in holds_functions:
             owners[symbol.start : symbol.stop] = [symbol] * (symbol.stop - symbol.start)

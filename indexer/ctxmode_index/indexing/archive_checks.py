@@ -5,6 +5,7 @@ terms and vectors of the chunks. Those are checked for shape and size, names mus
 their symbols are, and the rest is worked out again. A true record that fails only costs a parse.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -12,11 +13,11 @@ import numpy as np
 from msgspec import DecodeError, msgpack
 
 from ctxmode_index.document import split_lines
+from ctxmode_index.languages import Language
 from ctxmode_index.search.analysis import Analysis
 from ctxmode_index.search.embedder import DIMENSIONS, SCALE
 from ctxmode_index.search.tables import chunk_table, chunk_texts, symbol_table
 from ctxmode_index.syntax.chunks import chunks_of
-from ctxmode_index.syntax.languages import MARKDOWN, Language
 from ctxmode_index.syntax.outline import MAX_NAME_LENGTH, NONE, Outline, Symbol
 
 # These keep all later work on a record in proportion to its text.
@@ -42,6 +43,7 @@ def checked_analysis(record: bytes, text: str, language: Language) -> Analysis |
     if not (
         _rows_fit(outline, text.split("\n"))
         and _symbols_fit(outline.symbols, lines, language)
+        and _imports_fit(outline, lines)
         and _terms_fit(claimed, len(outline.chunks))
         and _vectors_fit(claimed.vectors, len(outline.chunks))
     ):
@@ -76,11 +78,26 @@ def _rows_fit(outline: Outline, lines: list[str]) -> bool:
         and all(s.start <= s.head < s.body <= s.stop for s in symbols)
         and all(s.doc == NONE or s.start <= s.doc < s.stop for s in symbols)
         and all(a.start <= b.start for a, b in pairwise(symbols))
-        and are_spans(outline.imports)
-        and all(a < b for a, b in pairwise(outline.imports))
+        and are_spans([(each.start, each.stop) for each in outline.imports])
+        and all(a.start <= b.start for a, b in pairwise(outline.imports))
         and all(a < b for a, b in pairwise([NONE, *outline.statements, count]))
         and outline.chunks == chunks_of(lines, symbols, outline.statements)
     )
+
+
+def _imports_fit(outline: Outline, lines: list[str]) -> bool:
+    """Each has the words of its names and modules, and a local one starts within a function."""
+    functions = (range(s.start, s.stop) for s in outline.symbols if s.is_function)
+    function_rows = {row for rows in functions for row in rows}
+    for each in outline.imports:
+        written = re.findall(r"\w+", " ".join(lines[each.start : each.stop]))
+        claimed = " ".join(f"{n.local} {n.module} {n.name or ''}" for n in each.names)
+        # `import a from "b"` implies the first of these, and Rust's `mod a;` the second.
+        if not {"default", "self", *written}.issuperset(re.findall(r"\w+", claimed)):
+            return False
+        if each.is_local and each.start not in function_rows:
+            return False
+    return True
 
 
 def _symbols_fit(symbols: list[Symbol], lines: list[str], language: Language) -> bool:
@@ -96,7 +113,7 @@ def _symbols_fit(symbols: list[Symbol], lines: list[str], language: Language) ->
             if symbol.head < parent.head or symbol.stop > parent.stop:
                 return False
         if not (
-            (language == MARKDOWN if symbol.kind == "heading" else language.is_code)
+            (language.has_headings if symbol.kind == "heading" else language.is_code)
             and symbol.qualified_name.startswith(prefix)
             and _is_written(symbol.name, symbol.qualified_name[len(prefix) :], symbol, lines)
         ):

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from ctxmode_index.languages import Language
 from ctxmode_index.policy.content import ExcludedError, readable_bytes
 from ctxmode_index.policy.paths import read_file
 from ctxmode_index.search.analysis import Analysis, analyse, digest_of
@@ -23,7 +24,6 @@ from ctxmode_index.search.segment import Segment, SegmentEntry, build_segment, m
 from ctxmode_index.store.files import MappedFile, write_whole
 from ctxmode_index.store.locations import Locations
 from ctxmode_index.store.table import BlobCache
-from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.parse import outline_of, windows_outline
 
 log = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ Disk, buffers and git's objects all come through here. Credentials are redacted 
 no later stage ever holds one.
 """
 
+from ctxmode_index.languages import Language, language_of
 from ctxmode_index.policy import builtin
 from ctxmode_index.policy.redaction.scan import redact
-from ctxmode_index.syntax.languages import Language, language_of
 from ctxmode_index.text import notebooks
 from ctxmode_index.text.decoding import decode, plain
 

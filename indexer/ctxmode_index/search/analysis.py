@@ -9,17 +9,17 @@ from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
 from ctxmode_index.document import common_ends, split_lines
+from ctxmode_index.languages import Language
 from ctxmode_index.search.embedder import embed
 from ctxmode_index.search.tables import chunk_table, chunk_texts, symbol_table
 from ctxmode_index.search.terms import TermCounts, count_terms
-from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import Outline
 
 DIGEST_BYTES = 16
 
 
 class Analysis(Struct, array_like=True, frozen=True):
-    """Arrays are kept as their bytes, so that a segment is built by joining them."""
+    """The index's record of one text. Arrays are bytes, so a segment is built by joining them."""
 
     outline: bytes  # an Outline, as MessagePack
     chunk_count: int
@@ -42,7 +42,7 @@ def digest_of(text: str, language: Language) -> bytes:
 
 
 class ChunkTerms(NamedTuple):
-    """The dear part of an analysis, which each chunk's text decides by itself."""
+    """The terms and vectors of some chunks. They are costly, and depend on each chunk alone."""
 
     texts: list[str]
     counts: TermCounts

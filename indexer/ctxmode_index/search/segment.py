@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ctxmode_index.caching import cached_property
 from ctxmode_index.document import Document, split_lines
+from ctxmode_index.languages import Language, language_named
 from ctxmode_index.search import vectors
 from ctxmode_index.search.analysis import Analysis
 from ctxmode_index.search.columns import Pieces, pack_columns, unpack_columns
@@ -19,7 +20,6 @@ from ctxmode_index.search.postings import Postings, concatenated_ranges
 from ctxmode_index.search.sparse import first_of_equals
 from ctxmode_index.search.tables import ChunkColumn, FileColumn, SymbolColumn, Table, file_table
 from ctxmode_index.search.terms import TermCounts, count_terms
-from ctxmode_index.syntax.languages import Language, language_named
 from ctxmode_index.syntax.outline import Outline
 
 REMEMBERED_DOCUMENTS = 160

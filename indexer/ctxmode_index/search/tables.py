@@ -1,6 +1,6 @@
 """What rankers know of each file, chunk and symbol without reading its text: rows of numbers.
 
-Names are hashed as in `syntax.terms`, and zero stands for none.
+Names are hashed as in `search.terms`, and zero stands for none.
 """
 
 import posixpath
@@ -15,8 +15,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from ctxmode_index.languages import Language
 from ctxmode_index.search.terms import TermCounts, name_term, part_term, part_terms
-from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import FUNCTION_KINDS, NONE, TYPE_KINDS, Kind, Outline
 
 Table = NDArray[np.uint32]
@@ -35,14 +35,11 @@ _TEST_PATH = re.compile(
     r"|([_.](tests?|spec)|Tests?|Spec)\.\w+$"
 )
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+|(?<=\*)\w+")
-_FAMILIES = {
-    **dict.fromkeys(["javascript", "tsx", "vue", "svelte"], "typescript"),
-    "c": "cpp",
-    "kotlin": "java",
-}
 
 
 class FileColumn:
+    """The columns of the table that has a row for each file."""
+
     ORDER = 0  # a hash of the path, for an order that does not depend on how files are stored
     STEM = 1
     FOLDER = 2
@@ -55,20 +52,24 @@ class FileColumn:
 
 
 class ChunkColumn:
+    """The columns of the table that has a row for each chunk."""
+
     START = 0
     STOP = 1
     SIZE = 2  # characters
-    SYMBOL = 3  # one more than its symbol's place in the file
+    SYMBOL = 3  # one more than its symbol's index in the file
     NAME_COUNT = 4  # how many different names it uses
     WIDTH = 5
 
 
 class SymbolColumn:
+    """The columns of the table that has a row for each symbol."""
+
     OWNER = 0
     IS_LOCAL = 1  # a function encloses it
     HEAD = 2
     LENGTH = 3  # lines
-    CHUNK = 4  # the place in the file of the chunk that holds its head
+    CHUNK = 4  # the index in the file of the chunk that holds its head
     KIND = 5
     NAME = 6
     PREFIX = 7
@@ -85,7 +86,7 @@ def file_table(files: Iterable[tuple[str, Language]]) -> Table:
         steps = folder.split("/")
         keys = [path, name.partition(".")[0], folder, posixpath.dirname(folder)]
         keys += ["/".join(steps[:depth]) for depth in (1, 2, 3)]
-        family = path_key(_FAMILIES.get(language.name, language.name)) if language.is_code else 0
+        family = path_key(language.family or language.name) if language.is_code else 0
         rows.append(
             [*map(path_key, keys), family, bool(_TEST_PATH.search(path)), path_key(steps[-1])]
         )
@@ -93,7 +94,7 @@ def file_table(files: Iterable[tuple[str, Language]]) -> Table:
 
 
 def chunk_texts(outline: Outline, lines: Sequence[str]) -> list[str]:
-    """A chunk from the middle of a symbol is still about that symbol, so it gets its name."""
+    """The text of each chunk, after the name of the symbol that it belongs to."""
     titles = [*(symbol.qualified_name for symbol in outline.symbols), ""]  # NONE is the last
     return [" ".join([titles[c.symbol], *lines[c.start : c.stop]]) for c in outline.chunks]
 
@@ -134,7 +135,7 @@ def path_key(text: str) -> int:
 
 
 def prefix_term(name: str) -> int:
-    """Finds the symbols that a half-typed name may become. It is even, as a name's term is not."""
+    """The term that finds what a half-typed name may become. It is even, unlike a name's."""
     return part_term(f"{name[:PREFIX_LENGTH].lower()}…")
 
 
@@ -169,7 +170,7 @@ def _end_of_parameters(text: str, depth: int) -> int:
 
 
 def _last_three(names: list[str]) -> list[int]:
-    """The last, since a wrapper such as Option comes before the type that matters."""
+    """The terms of the last three types, since a wrapper such as Option comes first."""
     return [0, 0, 0, *map(name_term, dict.fromkeys(names))][-3:] if names else [0, 0, 0]
 
 

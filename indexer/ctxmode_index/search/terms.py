@@ -45,7 +45,7 @@ class TermCounts:
 
 
 def count_terms(texts: Iterable[str], *, is_code: bool) -> TermCounts:
-    """In code every word is a name too; in prose only those that look like identifiers are."""
+    """Counts each text's terms. In prose, only words that look like identifiers are names."""
     lookup = (_CODE_WORDS if is_code else _PROSE_WORDS).__getitem__
     packed = [b"".join(map(lookup, words(text))) for text in texts]
     terms = np.frombuffer(b"".join(packed), np.uint32)
@@ -60,7 +60,7 @@ def count_terms(texts: Iterable[str], *, is_code: bool) -> TermCounts:
 
 
 def line_terms(lines: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
-    """Every term of some lines of code in reading order, each with the place of its line."""
+    """Every term of some lines of code in reading order, each with the index of its line."""
     packed = list(map(_LINES.__getitem__, lines))
     sizes = np.fromiter(map(len, packed), np.intp, len(packed)) >> 2
     return np.arange(len(packed)).repeat(sizes), np.frombuffer(b"".join(packed), np.uint32)
@@ -72,7 +72,7 @@ def words(text: str) -> list[bytes]:
 
 
 def parts(word: str) -> list[str]:
-    """`parseHTTPHeaders` gives parse, http and header."""
+    """The stemmed pieces of a word: `parseHTTPHeaders` gives parse, http and header."""
     if word.isascii() and len(word) <= LONGEST_WORD:
         return list(filter(None, map(_stem, _PART.findall(word))))
     found: list[str] = []
@@ -105,7 +105,7 @@ def _piece_term(piece: str) -> int:
 
 
 def _stem(piece: str) -> str:
-    """Empty for a piece that says nothing."""
+    """The stem of a piece of a word; empty for a stop word or a single letter."""
     piece = piece.casefold()
     if len(piece) < 2 or piece in _STOP_WORDS:
         return ""

@@ -1,1 +1,1 @@
-"""What a text holds: its language, symbols, chunks and terms."""
+"""Parses a text into its outline: symbols, imports and chunks. `parse.py` is the way in."""

@@ -1,4 +1,4 @@
-"""Sorts what a query found by meaning. These capture names are all that a query file may use.
+"""Groups a query's matches by capture name. These are all the names that a query file may use.
 
 @function, @class, ...  a definition, under the name of its kind; it comes with one of:
   @name                 its name, which may be a path such as `Stack<T>::push`
@@ -9,7 +9,7 @@ and perhaps with:
 @wrapper, @wrapped      the signature of the second begins where the first does
 @docstring              documentation that opens a body
 @comment, @decorator    what may lead up to a definition
-@import                 an import, include or package line
+@import                 an import, include or package line, for the language's `read_imports`
 @_anything              for the query's own predicates
 """
 
@@ -23,8 +23,8 @@ from ctxmode_index.syntax.outline import Kind
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 
 
-class Definition(NamedTuple):
-    """Sorts into source order, with each before those that it encloses."""
+class CapturedDefinition(NamedTuple):
+    """A definition that a query matched. It sorts in source order, before those it encloses."""
 
     start_byte: int
     negated_end_byte: int
@@ -33,42 +33,44 @@ class Definition(NamedTuple):
     kind: Kind
     node: Node
     name: Node
-    parts: dict[str, list[Node]]
+    captures: dict[str, list[Node]]
 
 
 class Captures:
+    """The nodes that a query captured in one tree, by what they are."""
+
     def __init__(self, matches: list[Match]) -> None:
         self.comments: list[Node] = []
         self.decorators: list[Node] = []
         self.imports: list[Node] = []
         self.docstrings: dict[int, Node] = {}  # by start byte
         self.wrappers: dict[int, Node] = {}  # by the start byte of what they wrap
-        by_name: dict[int, Definition] = {}
+        by_name: dict[int, CapturedDefinition] = {}
 
-        for pattern, parts in matches:
-            if names := parts.get("name") or parts.get("title"):
+        for pattern, captures in matches:
+            if names := captures.get("name") or captures.get("title"):
                 name = names[0]
                 name_byte = name.start_byte
                 rival = by_name.get(name_byte)
                 if (rival and rival.pattern <= pattern) or name_byte == name.end_byte:
                     continue
-                for capture in parts:
+                for capture in captures:
                     if kind := _KINDS.get(capture):
-                        node = parts[capture][0]
-                        by_name[name_byte] = Definition(
+                        node = captures[capture][0]
+                        by_name[name_byte] = CapturedDefinition(
                             node.start_byte, -node.end_byte, name_byte,
-                            pattern, kind, node, name, parts,
+                            pattern, kind, node, name, captures,
                         )  # fmt: skip
                         break
-            elif "comment" in parts:
-                self.comments += parts["comment"]
-            elif "decorator" in parts:
-                self.decorators += parts["decorator"]
-            elif "import" in parts:
-                self.imports += parts["import"]
-            elif "docstring" in parts:
-                self.docstrings[parts["docstring"][0].start_byte] = parts["docstring"][0]
+            elif "comment" in captures:
+                self.comments += captures["comment"]
+            elif "decorator" in captures:
+                self.decorators += captures["decorator"]
+            elif "import" in captures:
+                self.imports += captures["import"]
+            elif "docstring" in captures:
+                self.docstrings[captures["docstring"][0].start_byte] = captures["docstring"][0]
             else:
-                self.wrappers[parts["wrapped"][0].start_byte] = parts["wrapper"][0]
+                self.wrappers[captures["wrapped"][0].start_byte] = captures["wrapper"][0]
 
         self.definitions = sorted(by_name.values())

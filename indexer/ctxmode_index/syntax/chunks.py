@@ -17,10 +17,10 @@ OWN_CHUNK_VALUE_ROWS = 12
 
 
 def chunks_of(lines: list[str], symbols: list[Symbol], statements: list[int]) -> list[Chunk]:
-    """`lines` is the text split at newlines; an empty last one gets no chunk."""
+    """The chunks of a text that is split at newlines. An empty last line gets none."""
     rows = _Rows(lines)
-    borders = {0, rows.count}
-    seams = set(statements)
+    boundaries = {0, rows.count}
+    good_cuts = set(statements)
     owners = [NONE] * rows.count
     starts = {symbol.start for symbol in symbols}
     whole_until = 0
@@ -30,27 +30,27 @@ def chunks_of(lines: list[str], symbols: list[Symbol], statements: list[int]) ->
         start, stop = symbol.start, symbol.stop
         if stop <= whole_until:
             continue
-        # Of the symbols that start on one row, the first speaks for it.
+        # Of the symbols that start on one row, the first owns it.
         first = start + 1 if start == last_start else start
         owners[first:stop] = [index] * (stop - first)
         last_start = start
-        seams.add(start)
+        good_cuts.add(start)
         if _deserves_own_chunk(symbol):
-            borders.add(start)
-            borders.add(rows.after_trailers(stop, starts))
+            boundaries.add(start)
+            boundaries.add(rows.after_trailers(stop, starts))
         if symbol.is_function and rows.fit(start, stop):
             whole_until = stop
 
     # Blank rows at the top of a file are no chunk of their own.
     first_words = next((row for row in range(rows.count) if lines[row].strip()), 0)
     if first_words:
-        borders.discard(first_words)
+        boundaries.discard(first_words)
         owners[0] = owners[first_words]
 
     chunks: list[Chunk] = []
-    for start, stop in pairwise(sorted(borders)):
+    for start, stop in pairwise(sorted(boundaries)):
         while start < stop:
-            cut = stop if rows.fit(start, stop) else rows.best_cut(start, stop, seams)
+            cut = stop if rows.fit(start, stop) else rows.best_cut(start, stop, good_cuts)
             chunks.append(Chunk(start, cut, owners[start]))
             start = cut
     return chunks
@@ -63,6 +63,8 @@ def _deserves_own_chunk(symbol: Symbol) -> bool:
 
 
 class _Rows:
+    """The lines of a text, measured for cutting."""
+
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
         self._offsets = list(accumulate(map(len, lines), initial=0))
@@ -82,7 +84,7 @@ class _Rows:
             row += 1
         return row
 
-    def best_cut(self, start: int, stop: int, seams: set[int]) -> int:
+    def best_cut(self, start: int, stop: int, good_cuts: set[int]) -> int:
         """Where to end the first chunk of rows that are too many for one."""
         lines, offsets = self._lines, self._offsets
         # A notebook's outputs leave thousands of empty rows, which are one chunk.
@@ -100,8 +102,8 @@ class _Rows:
             return len(lines[row]) - len(lines[row].lstrip()), abs(row - even)
 
         choices = (
-            [row for row in nearby if row in seams]
-            or [row for row in range(start + OWN_CHUNK_ROWS, last + 1) if row in seams]
+            [row for row in nearby if row in good_cuts]
+            or [row for row in range(start + OWN_CHUNK_ROWS, last + 1) if row in good_cuts]
             or [row for row in nearby if lines[row].strip() and not lines[row - 1].strip()]
             or [row for row in nearby if lines[row].strip(" \t)]};,")]
         )

@@ -2,22 +2,23 @@
 
 import warnings
 from functools import cache
-from importlib import import_module, resources
+from importlib import import_module
+from pkgutil import get_data
 
 import tree_sitter
 from tree_sitter import Node, Parser, Query, QueryCursor, Tree
 
-from ctxmode_index.syntax.languages import Language
+from ctxmode_index.languages import Language
 
 Match = tuple[int, dict[str, list[Node]]]  # the index of a pattern, and its captures
 
 READ_BYTES = 4096
-# Nothing worth a name lies deeper, and a query slows with each level that it enters.
+# No useful symbol lies deeper, and a query slows with each level that it enters.
 MAX_QUERY_DEPTH = 100
 
 
 class Grammar:
-    """A language's parser and query, for one text."""
+    """A language's parser and query, used for one text."""
 
     def __init__(self, language: Language) -> None:
         grammar, self._query = _load(language)
@@ -37,8 +38,11 @@ class Grammar:
             return self._parser.parse(read, progress_callback=count_effort)
         return self._parser.parse(read, edited_tree, progress_callback=count_effort)
 
-    def matches(self, tree: Tree) -> list[Match]:
+    def matches(self, tree: Tree, row: int | None = None) -> list[Match]:
+        """The query's matches in the whole tree, or those that touch one row."""
         cursor = QueryCursor(self._query)
+        if row is not None:
+            cursor.set_point_range((row, 0), (row + 1, 0))
         cursor.set_max_start_depth(MAX_QUERY_DEPTH)
         return cursor.matches(tree.root_node)
 
@@ -56,6 +60,6 @@ def _load(language: Language) -> tuple[tree_sitter.Language, Query]:
         # Swift's wheel hands over its grammar as an address, which tree-sitter frowns upon.
         warnings.simplefilter("ignore", DeprecationWarning)
         grammar = tree_sitter.Language(getattr(import_module(module), function)())
-    folder = resources.files("ctxmode_index.syntax") / "queries"
-    files = (folder / f"{name}.scm" for name in language.queries.split())
-    return grammar, Query(grammar, "\n".join(file.read_text("utf-8") for file in files))
+    names = language.queries.split()
+    files = (get_data("ctxmode_index.languages", f"queries/{name}.scm") for name in names)
+    return grammar, Query(grammar, b"\n".join(filter(None, files)).decode())

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from ctxmode_index.syntax.languages import Language
+from ctxmode_index.languages import Language
 from ctxmode_index.syntax.outline import Structure
 from ctxmode_index.syntax.parser_process import READY, TIMED_OUT, ParseJob, receive, send
 
@@ -23,11 +23,14 @@ _STRUCTURE = msgpack.Decoder(Structure)
 
 
 class GrammarCrashError(Exception):
-    pass
+    """A text made the parser's process die, twice."""
 
 
 def isolated_structure(source: bytes, language: Language, seconds: float) -> Structure:
-    """Raises TimeoutError after so much processor time, GrammarCrashError, or OSError."""
+    """Parses a text in a parser's process.
+
+    Raises TimeoutError after so much processor time, GrammarCrashError, or OSError.
+    """
     job = msgpack.encode(ParseJob(source, language.name, seconds))
     for attempt in range(ATTEMPTS):
         process = _Process() if attempt else _idle_or_new()
@@ -51,6 +54,8 @@ def prepare() -> None:
 
 
 class _Process:
+    """One parser's process, and the pipes to it."""
+
     def __init__(self) -> None:
         self.has_started = False
         # Without -P, Python would import from its working folder: the user's code.
@@ -59,7 +64,7 @@ class _Process:
         self._child = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
 
     def ask(self, job: bytes) -> bytes | None:
-        """None if the process has ended."""
+        """Sends a job and returns the answer, or None if the process has ended."""
         jobs, answers = self._child.stdin, self._child.stdout
         assert jobs
         assert answers

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from ctxmode_index.languages.imports import Import
+
 Kind = Literal[
     "function", "method", "macro",
     "class", "interface", "struct", "enum", "trait", "impl", "module", "type",
@@ -36,23 +38,43 @@ class Symbol(Struct, array_like=True, frozen=True, gc=False):
 
 
 class Chunk(Struct, array_like=True, frozen=True, gc=False):
-    """The unit of search."""
+    """A run of rows that is the unit of search."""
 
     start: int
     stop: int
     symbol: int  # the index of the symbol that it is, is part of, or begins with; or NONE
 
 
+class ImportStatement(Struct, array_like=True, frozen=True, gc=False):
+    """An import, include or package line, and the names that it binds."""
+
+    start: int
+    stop: int
+    is_local: bool  # it is inside a function
+    names: tuple[Import, ...]
+
+
 class Structure(NamedTuple):
-    """What it takes a parser to know."""
+    """An outline without its chunks: all that needs a parser."""
 
     symbols: list[Symbol]
-    imports: list[tuple[int, int]]
+    imports: list[ImportStatement]
     statements: list[int]
 
 
 class Outline(Struct, array_like=True, frozen=True, gc=False):
+    """The symbols, chunks and imports of one text."""
+
     symbols: list[Symbol]  # in source order, each before those that it encloses
     chunks: list[Chunk]  # in order, each starting where the last one stopped
-    imports: list[tuple[int, int]]  # the start and stop of each import outside a function
+    imports: list[ImportStatement]  # in source order
     statements: list[int]  # the rows, ascending, at which a long symbol may be cut
+
+    @property
+    def import_spans(self) -> list[tuple[int, int]]:
+        """The start and stop of the imports outside functions, in order and each once."""
+        return sorted({(each.start, each.stop) for each in self.imports if not each.is_local})
+
+    @property
+    def import_rows(self) -> set[int]:
+        return {row for start, stop in self.import_spans for row in range(start, stop)}

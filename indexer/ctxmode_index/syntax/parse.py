@@ -1,11 +1,11 @@
-"""From a text to its outline."""
+"""Turns a text into its outline."""
 
 import logging
 from itertools import accumulate
 
+from ctxmode_index.languages import Language
 from ctxmode_index.syntax.chunks import chunks_of
 from ctxmode_index.syntax.isolation import GrammarCrashError, isolated_structure
-from ctxmode_index.syntax.languages import MARKDOWN, Language
 from ctxmode_index.syntax.markdown import sections_of
 from ctxmode_index.syntax.outline import Outline, Structure, Symbol
 
@@ -35,13 +35,13 @@ def windows_outline(text: str) -> Outline:
 
 def outline_from(structure: Structure, lines: list[str]) -> Outline:
     symbols, imports, statements = structure
-    if len(symbols) > MOST_SYMBOLS or _are_piled_up(symbols, lines):
+    if len(symbols) > MOST_SYMBOLS or _overlap_too_much(symbols, lines):
         symbols, imports, statements = [], [], []
     return Outline(symbols, chunks_of(lines, symbols, statements), imports, statements)
 
 
 def structure_of(text: str, language: Language, seconds: float) -> Structure:
-    if language == MARKDOWN:
+    if language.has_headings:
         return Structure(sections_of(text.split("\n")), [], [])
     if language.is_code:
         source = text.encode(errors="replace")
@@ -53,7 +53,7 @@ def structure_of(text: str, language: Language, seconds: float) -> Structure:
     return Structure([], [], [])
 
 
-def _are_piled_up(symbols: list[Symbol], lines: list[str]) -> bool:
+def _overlap_too_much(symbols: list[Symbol], lines: list[str]) -> bool:
     if len(symbols) <= MOST_COVERINGS:
         return False
     ends = list(accumulate(map(len, lines), initial=0))

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 
 from msgspec import msgpack
 
-from ctxmode_index.syntax.languages import language_named
+from ctxmode_index.languages import language_named
 
 MOST_MEMORY = 1 << 30  # bytes, where the system holds a process to it
 READY = b"ready to parse\n"
@@ -19,6 +19,8 @@ _GC_ALLOCATIONS = 200_000  # between collections; parsing makes many objects and
 
 
 class ParseJob(NamedTuple):
+    """A text to parse, its language's name, and the processor time that it may take."""
+
     source: bytes
     language: str
     seconds: float
@@ -30,7 +32,7 @@ def send(stream: IO[bytes], message: bytes) -> None:
 
 
 def receive(stream: IO[bytes]) -> bytes | None:
-    """None once the other side has gone."""
+    """The next message, or None once the other side has gone."""
     size = int.from_bytes(stream.read(_SIZE_BYTES))
     message = stream.read(size)
     return message if size and len(message) == size else None
@@ -73,9 +75,8 @@ def _serve() -> None:
     _confine()
     gc.set_threshold(_GC_ALLOCATIONS)
     # Only this process needs tree-sitter.
-    from ctxmode_index.syntax.components import scripts_of
     from ctxmode_index.syntax.grammar import Grammar
-    from ctxmode_index.syntax.reading import read_structure
+    from ctxmode_index.syntax.structure import read_structure
 
     jobs, answers = sys.stdin.buffer, sys.stdout.buffer
     answers.write(READY)
@@ -83,9 +84,9 @@ def _serve() -> None:
     while message := receive(jobs):
         source, name, seconds = msgpack.decode(message, type=ParseJob)
         language = language_named(name)
-        if language.has_scripts:
+        if language.embedded_code:
             _end_after(seconds)
-            source, language = scripts_of(source)
+            source, language = language.embedded_code(source)
             _end_after(0)
         grammar = Grammar(language)  # loading it is no fault of this text
         _end_after(seconds)

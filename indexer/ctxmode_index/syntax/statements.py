@@ -3,7 +3,7 @@
 from tree_sitter import Node
 
 from ctxmode_index.syntax.outline import Symbol
-from ctxmode_index.syntax.preambles import Preambles
+from ctxmode_index.syntax.trivia import Trivia
 
 LONG_FUNCTION_ROWS = 20
 LONG_STATEMENT_ROWS = 8
@@ -13,7 +13,7 @@ def statements_of(
     symbols: list[Symbol],
     nodes: list[Node],
     blocks: frozenset[str],
-    preambles: Preambles,
+    trivia: Trivia,
 ) -> list[int]:
     """The rows at which the statements of long functions start, with their comments."""
     pending: list[Node] = []
@@ -30,8 +30,8 @@ def statements_of(
         is_block = node.type in blocks
         for child in node.named_children:
             row, column = child.start_point
-            if is_block and not child.is_extra and preambles.starts_row(row, column):
-                rows.add(preambles.start_above(row))
+            if is_block and not child.is_extra and trivia.starts_row(row, column):
+                rows.add(trivia.start_above(row))
             if child.end_point[0] - row >= LONG_STATEMENT_ROWS or child.type in blocks:
                 pending.append(child)
     return sorted(rows)

@@ -4,9 +4,9 @@ import re
 
 from tree_sitter import Node
 
-from ctxmode_index.syntax.captures import Captures, Definition
+from ctxmode_index.syntax.captures import CapturedDefinition, Captures
 from ctxmode_index.syntax.outline import MAX_NAME_LENGTH, NONE, TYPE_KINDS, Kind, Symbol
-from ctxmode_index.syntax.preambles import Preambles
+from ctxmode_index.syntax.trivia import Trivia
 
 VALUE_KINDS: frozenset[Kind] = frozenset({"variable", "field"})
 MAX_QUALIFIED_LENGTH = 600
@@ -19,7 +19,7 @@ _POINTER_MARKS = re.compile(r"^[*&(]+\s*(?:'\w+\s+)?(?:mut\s+)?(?=\w)")
 
 
 def symbols_of(
-    captures: Captures, preambles: Preambles, source: bytes
+    captures: Captures, trivia: Trivia, source: bytes
 ) -> tuple[list[Symbol], list[Node]]:
     """The symbols in source order, and the node of each."""
     symbols: list[Symbol] = []
@@ -55,7 +55,7 @@ def symbols_of(
             continue
         # What stands above a row belongs to the first symbol on it.
         taken_row = symbols[-1].head if symbols else NONE
-        rows = _rows(definition, body_node, captures, preambles, taken_row)
+        rows = _rows(definition, body_node, captures, trivia, taken_row)
         enclosing.append((start_byte, end_byte, len(symbols)))
         symbols.append(Symbol(name, prefix + path, kind, parent, *rows))
         nodes.append(node)
@@ -63,47 +63,47 @@ def symbols_of(
 
 
 def _rows(
-    definition: Definition,
+    definition: CapturedDefinition,
     body_node: Node | None,
     captures: Captures,
-    preambles: Preambles,
+    trivia: Trivia,
     taken_row: int,
 ) -> tuple[int, int, int, int, int]:
     """A symbol's start, head, body, stop and doc. It starts no higher than `taken_row`."""
     name_row = definition.name.start_point[0]
     first_row = captures.wrappers.get(definition.start_byte, definition.node).start_point[0]
-    head = preambles.code_from(max(first_row, taken_row), name_row)
-    start = max(preambles.start_above(first_row), taken_row)
-    stop = preambles.stop_of(definition.node, head, max(head, name_row) + 1)
+    head = trivia.code_from(max(first_row, taken_row), name_row)
+    start = max(trivia.start_above(first_row), taken_row)
+    stop = trivia.stop_of(definition.node, head, max(head, name_row) + 1)
 
     doc = NONE
     if body_node:
         body, column = body_node.start_point
-        starts_row = preambles.starts_row(body, column)
-        body = preambles.code_stop_above(body, head + 1) if starts_row else body + 1
+        starts_row = trivia.starts_row(body, column)
+        body = trivia.code_stop_above(body, head + 1) if starts_row else body + 1
         if docstring := captures.docstrings.get(body_node.start_byte):
-            doc = preambles.first_words(docstring)
+            doc = trivia.first_words(docstring)
     else:
         is_long_alias = definition.kind == "type" and stop - head > MAX_ALIAS_ROWS
         body = name_row + 1 if definition.kind in VALUE_KINDS or is_long_alias else stop
     if doc == NONE and start < head:
-        doc = preambles.first_comment_words(start, head)
+        doc = trivia.first_comment_words(start, head)
     return start, head, min(max(body, head + 1), stop), stop, doc
 
 
-def _body_of(definition: Definition) -> Node | None:
-    if captured := definition.parts.get("body"):
+def _body_of(definition: CapturedDefinition) -> Node | None:
+    if captured := definition.captures.get("body"):
         return captured[0]
     return definition.node.child_by_field_name("body")
 
 
-def _names(definition: Definition, source: bytes) -> tuple[str, str]:
+def _names(definition: CapturedDefinition, source: bytes) -> tuple[str, str]:
     """A definition's name, bare and with the owners that it spells out itself."""
     name = _text(definition.name, source)
-    if "title" in definition.parts:
+    if "title" in definition.captures:
         name = " ".join(name.strip("\"'`").split()) or name
         return name, name
-    if owners := definition.parts.get("owner"):
+    if owners := definition.captures.get("owner"):
         path = [*_path(_text(owners[0], source)), *_path(name)]
     elif name.isidentifier() or name.startswith("["):  # computed, as in [Symbol.iterator]
         return name, name

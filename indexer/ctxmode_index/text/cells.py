@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ctxmode_index.document import indent_of
-from ctxmode_index.syntax.languages import Language
+from ctxmode_index.languages import Language
 
 _PASTED_DATA = re.compile(r"(?<=;base64,)[\w+/=]{100,}")
 # After any other cell magic, the cell is in some other language.

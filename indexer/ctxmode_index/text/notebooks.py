@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ctxmode_index.syntax.languages import NOTEBOOK, Language, language_named, language_of
+from ctxmode_index.languages import NOTEBOOK, Language, language_named, language_of
 from ctxmode_index.text.cells import script_lines
 
 MOST_KEPT_ROWS = 500_000  # in a longer notebook the cells close ranks

@@ -139,7 +139,7 @@ class Prompter:
             return []
         document, room = cursor.document, PREAMBLE_SHARE * self._request.budget.limit
         enclosing = document.lineage(document.symbol_at(window.row))
-        spans = [*((s.head, s.body) for s in enclosing), *document.outline.imports]
+        spans = [*((s.head, s.body) for s in enclosing), *document.outline.import_spans]
         rows: set[int] = set()
         for start, stop in spans:
             span = range(start, min(stop, window.rows.start))

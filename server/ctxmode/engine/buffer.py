@@ -15,11 +15,11 @@ from ctxmode_index.changes.draft import Draft
 from ctxmode_index.changes.timeline import Timeline, Version
 from ctxmode_index.document import Document
 from ctxmode_index.indexing.folder_index import FolderIndex
+from ctxmode_index.languages import Language, language_named
 from ctxmode_index.policy.content import ExcludedError, readable_text
 from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.store.change_times import ChangeTimes
 from ctxmode_index.syntax import isolation
-from ctxmode_index.syntax.languages import Language, language_named
 
 
 class Buffer:

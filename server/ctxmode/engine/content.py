@@ -9,11 +9,11 @@ from ctxmode_index.caching import cached_property
 from ctxmode_index.changes.revision import revised_outline
 from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document, split_lines
+from ctxmode_index.languages import Language
 from ctxmode_index.search.analysis import ChunkTerms, analyse, digest_of
 from ctxmode_index.search.deferred import DeferredSegment
 from ctxmode_index.search.searcher import FileKey, SegmentReader
 from ctxmode_index.search.segment import SegmentEntry
-from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.outline import Outline
 from ctxmode_index.syntax.parse import outline_of, windows_outline
 

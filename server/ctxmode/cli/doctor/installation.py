@@ -88,7 +88,7 @@ def _load_everything(server: str) -> int:
     from ctxmode.context.rank.network import WEIGHTS, network
     from ctxmode.context.tokens import tokenizer_named
     from ctxmode.protocol.request import TokenizerName
-    from ctxmode_index.syntax.languages import LANGUAGES
+    from ctxmode_index.languages import LANGUAGES
     from ctxmode_index.syntax.parse import outline_of
 
     Question.of("where")

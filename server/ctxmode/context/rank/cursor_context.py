@@ -85,7 +85,7 @@ class CursorContext:
     def _read_own_lines(self, beside: str) -> None:
         """Distances count lines of code, and the typed part of the cursor's line is at zero."""
         document, row = self.cursor.document, self.cursor.row
-        imports = {r for start, stop in document.outline.imports for r in range(start, stop)}
+        imports = document.outline.import_rows
         rows = [r for r in self.own_rows if r not in imports and document.lines[r].strip()]
         above = [document.lines[r] for r in rows if r < row]
         below = [document.lines[r] for r in rows if r > row]

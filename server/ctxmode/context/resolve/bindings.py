@@ -1,33 +1,32 @@
 """What one file's imports stand for, followed through re-exports to the definitions."""
 
-import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from ctxmode.context.resolve.modules import Modules
+from ctxmode.context.resolve.modules import module_rules
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode_index.document import Document
+from ctxmode_index.languages.imports import WILDCARD, Import, ModuleRules, SourceFile
 from ctxmode_index.search.searcher import FileKey, Searcher
-from ctxmode_index.syntax.imports import DEFAULT_EXPORT, EVERYTHING, Import, imports_in
 
 MOST_REEXPORTS = 4  # in a row
 MOST_IMPORTS = 300
 
-_DEFAULT = re.compile(r"export\s+default\s+(?:(?:async|abstract|class|function\*?)\s+)*([\w$]+)")
-# A component has no name of its own, so it stands for what its users need: its props.
-_PROPS = re.compile(r"\bdefineProps\b|\$props\(|\bprops\s*:|\bexport\s+let\b")
-
 
 class Target(NamedTuple):
+    """The file that an imported name leads to, and what it is called there."""
+
     file: int
     name: str
 
 
 @dataclass
 class Bindings:
+    """What the names that a file imports stand for, each by its local name."""
+
     names: dict[str, Target] = field(default_factory=dict)
     modules: dict[str, list[int]] = field(default_factory=dict)
     wildcards: list[int] = field(default_factory=list)  # files whose names are all in scope
@@ -39,10 +38,10 @@ class Bindings:
 
 
 def bindings_of(
-    scoped: ScopedSnapshot, file_key: FileKey, document: Document, more: str = ""
+    scoped: ScopedSnapshot, file_key: FileKey, document: Document, local_imports: tuple[Import, ...]
 ) -> Bindings:
-    """`more` is code that may hold further imports, as a function's body may."""
-    imports = _imports(document) + imports_in(more, document.language)
+    """Resolves a file's imports, and then those that one of its functions adds."""
+    imports = document.derived(_file_imports) + local_imports
     known = scoped.bindings
     if (bindings := known.get((file_key, imports))) is None:
         bindings = known[file_key, imports] = _across_edits(scoped, file_key, document, imports)
@@ -67,25 +66,26 @@ def _across_edits(
         others,
         None if file is None else searcher.names_defined_in(file).tobytes(),
     )
-    modules = Modules(searcher, file_key, document.language.name)
-    return scoped.caches.bindings.get(key, lambda: _bind(searcher, modules, imports))
+    rules = module_rules(searcher, file_key, document.language)
+    return scoped.caches.bindings.get(key, lambda: _bind(searcher, rules, imports))
 
 
-def _bind(searcher: Searcher, modules: Modules, imports: tuple[Import, ...]) -> Bindings:
-    bindings, files_of = Bindings(), cache(modules.files)
-    for local, module, name in imports[:MOST_IMPORTS]:
-        files = files_of(module)
-        if local == EVERYTHING:
+def _bind(searcher: Searcher, rules: ModuleRules, imports: tuple[Import, ...]) -> Bindings:
+    bindings, files_of = Bindings(), cache(rules.files)
+    for each in imports[:MOST_IMPORTS]:
+        local, module, name = each.local, each.module, each.name
+        files = [file.number for file in files_of(module)]
+        if local == WILDCARD:
             bindings.wildcards += files
         elif name is None and files:
             bindings.modules[local] = files
         elif name and files and searcher.defines(files[0], name, as_member=False):
             bindings.names[local] = Target(files[0], name)
-        elif name and (inner := modules.submodule(module, name)):
-            bindings.modules[local] = inner
+        elif name and (inner := rules.submodule(module, name)):
+            bindings.modules[local] = [file.number for file in inner]
         elif name and files:
             bindings.names[local] = exported(searcher, files[0], name) or Target(files[0], name)
-        elif not module.startswith((".", "crate", "self", "super")):
+        elif rules.is_external(module):
             bindings.external.add(local)
     return bindings
 
@@ -108,24 +108,18 @@ def exported(searcher: Searcher, file: int, name: str) -> Target | None:
 
 
 def _sources(searcher: Searcher, file: int, name: str) -> Iterator[Target]:
-    """Where a file may have a name from."""
-    document = searcher.document(file)
-    if name == DEFAULT_EXPORT and document.language.has_scripts:
-        symbols = document.outline.symbols
-        props = (s for s in symbols if _PROPS.search(" ".join(document.lines[s.head : s.body])))
-        yield from (Target(file, s.name) for s in props if s.kind == "variable")
-    if name == DEFAULT_EXPORT and (default := _DEFAULT.search("\n".join(document.lines))):
-        yield Target(file, default[1])
+    """Where a file may get a name that it exports: from another of its own, or by an import."""
+    document, file_key = searcher.document(file), searcher.file_key(file)
+    rules = module_rules(searcher, file_key, document.language)
+    if own_names := rules.defined_as(SourceFile(file_key.path, file), name):
+        yield from (Target(file, each) for each in own_names)
         return
-    modules = Modules(searcher, searcher.file_key(file), document.language.name)
-    imports = _imports(document)
+    imports = document.derived(_file_imports)
     named = [each for each in imports if each.local == name and each.name]
-    for each in dict.fromkeys(named or [each for each in imports if each.local == EVERYTHING]):
-        yield from (Target(other, each.name or name) for other in modules.files(each.module))
+    for each in dict.fromkeys(named or [each for each in imports if each.local == WILDCARD]):
+        yield from (Target(other.number, each.name or name) for other in rules.files(each.module))
 
 
-def _imports(document: Document) -> tuple[Import, ...]:
-    lines = (
-        line for start, stop in document.outline.imports for line in document.lines[start:stop]
-    )
-    return imports_in("\n".join(lines), document.language)
+def _file_imports(document: Document) -> tuple[Import, ...]:
+    statements = (each for each in document.outline.imports if not each.is_local)
+    return tuple(name for statement in statements for name in statement.names)

@@ -26,6 +26,8 @@ class SearchLimits(NamedTuple):
 
 
 class Call(NamedTuple):
+    """The rows of one call, and whether it is surely of the function and not of a namesake."""
+
     file: int
     rows: range
     is_certain: bool
@@ -34,7 +36,7 @@ class Call(NamedTuple):
 def calls_of(
     scoped: ScopedSnapshot, file_key: FileKey, function: Symbol, limits: SearchLimits
 ) -> Iterator[Call]:
-    """The function may have been removed from its file, and that file from the snapshot."""
+    """The calls of a function, nearest first. It may be gone from its file, or its file gone."""
     searcher = scoped.searcher
     *_, owner, name = "", *function.qualified_name.rsplit(".", 2)
     if owner and name in (owner, *CONSTRUCTORS) and name != "new":
@@ -61,8 +63,7 @@ def _calls_in(
     aliases = [local for local, target in at_top.bindings.names.items() if target.name == name]
     spellings = {name, *aliases}
     mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, spellings))})\b(?=\s*[(<,)]|::<)")
-    skipped = {row for start, stop in outline.imports for row in range(start, stop)}
-    skipped.update(symbol.head for symbol in outline.symbols if symbol.name == name)
+    skipped = outline.import_rows | {s.head for s in outline.symbols if s.name == name}
     rows = sorted({row for each in spellings for row, line in enumerate(lines) if each in line})
     mentions = ((row, mention.search(lines[row])) for row in rows if row not in skipped)
     for row, found in islice(((row, found) for row, found in mentions if found), most):

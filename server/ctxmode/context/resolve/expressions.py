@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
+
+from ctxmode_index.languages import Language
 
 LONGEST_EXPRESSION = 1000  # characters
 LONGEST_CHAIN = 300
@@ -23,7 +24,7 @@ _TYPE_NAME = re.compile(r"\b[A-Z]\w*")
 
 
 def chain_at_end(text: str) -> Chain:
-    """Its last step is what is being typed, which may be empty."""
+    """The chain that a text ends with. Its last step is being typed, and may be empty."""
     return _chain_at_end(_flattened(text[-LONGEST_EXPRESSION:]))
 
 
@@ -44,17 +45,25 @@ def chains_in(text: str) -> Iterator[Chain]:
         yield chain_at_end(line[max(0, end - LONGEST_CHAIN) : end]) if is_qualified else (name[0],)
 
 
-def declaration_in(line: str, name: str, language: str) -> list[str] | Chain | None:
+def declaration_in(line: str, name: str, language: Language) -> list[str] | Chain | None:
     """The types that the line declares a variable to have, or the chain that it assigns to it."""
     line = line[:LONGEST_EXPRESSION]
-    annotated, typed, assigned = _declarations(name, is_go=language == "go")
-    if (found := annotated.search(line) or typed.search(line)) and language == "go":
-        return [found[1]]
-    if found and (types := _TYPE_NAME.findall(found[1])):
-        return types[::-1]  # a wrapper such as Option comes before the type that matters
-    if (found := assigned.search(line)) and (value := _LEADING_CHAIN.match(_flattened(found[1]))):
+    if types := (language.declared_types or _declared_types)(line, name):
+        return types
+    found = re.search(rf"\b{re.escape(name)}\b(?:, \w+)*\)?\s*:?=(?![=>])(.*)", line)
+    if found and (value := _LEADING_CHAIN.match(_flattened(found[1]))):
         return tuple(re.split(_ACCESS, value[1]))
     return None
+
+
+def _declared_types(line: str, name: str) -> list[str]:
+    """Reads `name: Type` and `Type name`, where types have capitals."""
+    word = rf"\b{re.escape(name)}\b"
+    annotated = rf"{word}\??\s*:(?![:=])([^=,;)]{{1,100}})"
+    typed = rf"\b([A-Z]\w*(?:<[^;=()]{{0,100}}>)?)(?:\[\])?[\s*&$?]+{word}\s*[=,;:)]"
+    found = re.search(annotated, line) or re.search(typed, line)
+    # A wrapper such as Option comes before the type that matters.
+    return _TYPE_NAME.findall(found[1])[::-1] if found else []
 
 
 def _chain_at_end(text: str) -> Chain:
@@ -65,22 +74,10 @@ def _chain_at_end(text: str) -> Chain:
 
 
 def _flattened(text: str) -> str:
-    """Without strings, comments, or any bracket that is closed."""
+    """The text without strings, comments, or any bracket that is closed."""
     text = _NOISE.sub("", text)
     for _ in range(DEEPEST_BRACKETS):
         text, removed = _BRACKETS.subn("", text)
         if not removed:
             break
     return text
-
-
-@lru_cache(maxsize=64)
-def _declarations(name: str, *, is_go: bool) -> tuple[re.Pattern[str], ...]:
-    word = rf"\b{re.escape(name)}\b"
-    if is_go:
-        annotated = typed = rf"{word}(?:, \w+)* +[*\[\]]*(?:\w+\.)?(\w+) *(?:[,)=`\[]|$)"
-    else:
-        annotated = rf"{word}\??\s*:(?![:=])([^=,;)]{{1,100}})"
-        typed = rf"\b([A-Z]\w*(?:<[^;=()]{{0,100}}>)?)(?:\[\])?[\s*&$?]+{word}\s*[=,;:)]"
-    assigned = rf"{word}(?:, \w+)*\)?\s*:?=(?![=>])(.*)"
-    return tuple(map(re.compile, (annotated, typed, assigned)))

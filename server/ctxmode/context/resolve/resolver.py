@@ -1,4 +1,4 @@
-"""Which definition a name means at one row of one file."""
+"""Resolves names, and infers the types of expressions, at one row of one file."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from ctxmode.context.resolve.bindings import Bindings, Target, bindings_of, exported
 from ctxmode.context.resolve.expressions import Chain, declaration_in
-from ctxmode.context.resolve.modules import Modules
+from ctxmode.context.resolve.modules import module_rules
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode_index.caching import cached_property
 from ctxmode_index.document import Document
+from ctxmode_index.languages.imports import Import
 from ctxmode_index.search.searcher import FileKey, Mask, Numbers
 from ctxmode_index.search.tables import IS_TYPE, FileColumn, SymbolColumn, Table, file_table
 from ctxmode_index.search.terms import name_term
@@ -19,13 +20,14 @@ SELF = frozenset({"self", "this", "cls", "Self"})
 # These give what they are called on, as far as its members go.
 TRANSPARENT = frozenset({"unwrap", "expect", "clone", "await", "borrow", "borrow_mut", "lock"})
 CONSTRUCTORS = ("__init__", "constructor", "new", "initialize", "init", "__construct")
-IMPLICIT_SELF = frozenset({"java", "kotlin", "csharp", "cpp", "ruby", "swift", "scala"})
 MOST_STEPS = 6  # of inference from one variable or member to the next
 MOST_ANCESTORS = 12
 MOST_DECLARING_LINES = 30
 
 
 class Definitions(NamedTuple):
+    """Some symbols: their numbers, their files and their rows of the symbol table."""
+
     symbols: Numbers
     files: Numbers
     table: Table
@@ -38,11 +40,15 @@ class Definitions(NamedTuple):
 
 
 class Meaning(NamedTuple):
+    """What a name resolves to."""
+
     definitions: Definitions  # several only if they are overloads
     is_certain: bool  # if not, it is merely the nearest of that name
 
 
 class Resolver:
+    """Tells what names mean at one row of one file, from its imports, types and neighbours."""
+
     def __init__(
         self, scoped: ScopedSnapshot, file_key: FileKey, document: Document, row: int
     ) -> None:
@@ -50,6 +56,7 @@ class Resolver:
         self._searcher = searcher = scoped.searcher
         self._file_key = file_key
         self._document = document
+        self._language = document.language
         self._row = row
         self._enclosing = list(document.lineage(document.symbol_at(row)))
         self._types: dict[tuple[Chain, int], list[int]] = {}
@@ -57,15 +64,15 @@ class Resolver:
         self.file_row = file_table([(file_key.path, document.language)])[0]
 
     def at_row(self, row: int) -> "Resolver":
-        """For another row of the file, reading its imports again only if that could differ."""
+        """A resolver for another row of the file, which shares the bindings if it can."""
         other = Resolver(self._scoped, self._file_key, self._document, row)
-        if other._inner_imports == self._inner_imports:
+        if other._local_imports == self._local_imports:
             other.bindings = self.bindings
         return other
 
     @cached_property
     def bindings(self) -> Bindings:
-        return bindings_of(self._scoped, self._file_key, self._document, self._inner_imports)
+        return bindings_of(self._scoped, self._file_key, self._document, self._local_imports)
 
     @cached_property
     def own_types(self) -> list[int]:
@@ -78,6 +85,7 @@ class Resolver:
         return []
 
     def meaning(self, chain: Chain, steps: int = MOST_STEPS) -> Meaning:
+        """The definition of a chain's last name, in at most so many steps of inference."""
         *qualifiers, name = chain
         bindings = self.bindings
         if not qualifiers and name in bindings.names:
@@ -91,14 +99,12 @@ class Resolver:
         owners = named.table[:, SymbolColumn.OWNER]
         types = self.types_of(tuple(qualifiers), steps) if qualifiers else []
         is_plain = (owners == 0) & (not qualifiers)
+        may_omit_self = self._language.has_implicit_self and not qualifiers
+        implicit_receivers = self.own_types if may_omit_self else []
         in_scope = [
             *(owners == each for each in types),
             is_plain & (named.files == self.file),
-            *(
-                owners == each
-                for each in self.own_types
-                if not qualifiers and self._has_implicit_self
-            ),
+            *(owners == each for each in implicit_receivers),
             np.isin(named.files, bindings.wildcards) & (not qualifiers),
             is_plain & self._in_package(named.files),
         ]
@@ -110,19 +116,12 @@ class Resolver:
 
     def module_files(self, chain: Chain) -> list[int]:
         """The files of the module that a chain names, if it names one."""
-        if (
-            chain
-            and chain[-1] not in self.bindings.modules
-            and self._document.language.name == "rust"
-        ):
-            # Rust spells out paths without importing them.
-            is_path = chain[0] != "self" and f"{chain[-1]}::" in self._document.lines[self._row]
-            return (
-                Modules(self._searcher, self._file_key, "rust").files("::".join(chain))
-                if is_path
-                else []
-            )
-        return self.bindings.modules.get(chain[-1], []) if chain else []
+        if not chain:
+            return []
+        if imported := self.bindings.modules.get(chain[-1]):
+            return imported
+        rules = module_rules(self._searcher, self._file_key, self._language)
+        return [file.number for file in rules.inline_module(chain, self._document.lines[self._row])]
 
     def types_of(self, chain: Chain, steps: int = MOST_STEPS) -> list[int]:
         """The names of the types that an expression has, then of those that they derive from."""
@@ -162,23 +161,17 @@ class Resolver:
         return found.where((families == self.file_row[FileColumn.FAMILY]) & is_visible)
 
     @cached_property
-    def _inner_imports(self) -> str:
+    def _local_imports(self) -> tuple[Import, ...]:
+        """The names that the enclosing functions import above the row."""
         start = min((s.body for s in self._enclosing if s.is_function), default=self._row)
-        above = self._document.lines[start : self._row]
-        return "\n".join(
-            line for line in above if line.lstrip().startswith(("from ", "import ", "use "))
-        )
-
-    @property
-    def _has_implicit_self(self) -> bool:
-        return self._document.language.name in IMPLICIT_SELF
+        above = (each for each in self._document.outline.imports if start <= each.start < self._row)
+        return tuple(name for statement in above for name in statement.names)
 
     def _in_package(self, files: Numbers) -> Mask:
-        """Go and Java see their folder's names without an import."""
-        is_beside = (
-            self._searcher.file_table[files, FileColumn.FOLDER] == self.file_row[FileColumn.FOLDER]
-        )
-        return np.asarray(is_beside & (self._document.language.name in ("go", "java")))
+        """Which of the files share their names with this one without an import."""
+        folders = self._searcher.file_table[files, FileColumn.FOLDER]
+        is_beside = folders == self.file_row[FileColumn.FOLDER]
+        return np.asarray(is_beside & self._language.folder_is_package)
 
     def _at(self, target: Target) -> Definitions:
         named = self.named(target.name)
@@ -186,7 +179,7 @@ class Resolver:
         return found.where(found.table[:, SymbolColumn.OWNER] == 0) or found
 
     def _nearest(self, definitions: Definitions) -> Definitions:
-        """Those of one file and owner: this file, else an imported one, else the closest."""
+        """Keeps those of one file and owner: this file, else an imported one, else the closest."""
         if len(definitions.symbols) < 2:
             return definitions
         files, owners = definitions.files, definitions.table[:, SymbolColumn.OWNER]
@@ -207,12 +200,12 @@ class Resolver:
         return definitions.where((files == files[best]) & (owners == owners[best]))
 
     def _declared(self, chain: Chain, steps: int) -> list[int]:
-        """By the nearest line above that declares the variable, or else by one below."""
+        """A variable's types, by the nearest line above that declares it, or else one below."""
         lines, name = self._document.lines, chain[-1]
         mentions = [row for row, line in enumerate(lines) if name in line]
         mentions.sort(key=lambda row: (row > self._row, abs(row - self._row)))
         for row in mentions[:MOST_DECLARING_LINES]:
-            found = declaration_in(lines[row], name, self._document.language.name)
+            found = declaration_in(lines[row], name, self._language)
             if isinstance(found, list):
                 names = (self.bindings.names.get(each, Target(0, each)).name for each in found)
                 return self._with_ancestors(list(map(name_term, names)))

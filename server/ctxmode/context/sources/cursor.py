@@ -33,7 +33,7 @@ def neighbourhood(cursor: Cursor, file: int, budget: int) -> Candidate:
     headers = signature_rows(lineage)
     if function:
         headers += _block_openers(document.lines, cursor.row, function.body)
-    imports = [row for start, stop in document.outline.imports for row in range(start, stop)]
+    imports = sorted(document.outline.import_rows)
     steps = [
         *(prefixes(cursor.selected_rows) or [range(cursor.row, cursor.row + 1)]),
         headers,

@@ -14,9 +14,9 @@ from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.source_filter import SourceFilter
 from ctxmode.context.sources.retrieved import passage
 from ctxmode_index.document import Document
+from ctxmode_index.languages import TEXT, language_of
 from ctxmode_index.search.tables import KINDS, ChunkColumn, FileColumn, SymbolColumn, path_key
 from ctxmode_index.search.terms import name_term
-from ctxmode_index.syntax.languages import TEXT, language_of
 
 MOST_REFERENCES = 40
 FRAME_UTILITY, SYMBOL_UTILITY, MESSAGE_UTILITY, FILE_UTILITY = 1.0, 3.0, 2.0, 2.0

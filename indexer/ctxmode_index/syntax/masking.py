@@ -1,4 +1,4 @@
-"""A rough reading of a text by its quotes, brackets and indentation, which no error can derail.
+"""Scans a text for quotes, brackets and indentation without a parser, so no error derails it.
 
 It only proposes rows to repair. The parser has the last word, so it may be wrong now and then.
 """
@@ -9,7 +9,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from ctxmode_index.syntax.languages import Notation
+from ctxmode_index.languages import Notation
 
 WORD_OPENER, WORD_CLOSER = b"\x01", b"\x02"  # stand for words such as `do` and `end`
 OPENERS = b"([{" + WORD_OPENER
@@ -25,7 +25,7 @@ _ALL_BUT_BRACKETS = bytes(byte for byte in range(256) if byte not in OPENERS + C
 
 
 def pairs_add_up(source: bytes, notation: Notation) -> bool:
-    """A test far cheaper than a sketch, as it counts what is in strings and comments too."""
+    """Whether openers and closers are equally many. It is cheap, as it masks nothing first."""
     pairs = [("(", ")"), ("[", "]"), ("{", "}"), notation.block_comment or ("", "")]
     return all(source.count(a.encode()) == source.count(b.encode()) for a, b in pairs)
 
@@ -36,7 +36,9 @@ class _Opened(NamedTuple):
     level: int  # the indentation at which its closer belongs
 
 
-class Sketch:
+class MaskedSource:
+    """A text with its strings and comments masked, which leaves its brackets and indentation."""
+
     def __init__(self, source: bytes, notation: Notation) -> None:
         self._source = source
         self._tokens = _token_pattern(notation)
@@ -57,11 +59,11 @@ class Sketch:
         return self.indentation(self.row_after(row)) > self.indentation(row)
 
     def row_after(self, row: int) -> int:
-        """The next that begins with code, or this one if there is none."""
+        """The next row that begins with code, or this one if there is none."""
         return next(filter(self.begins_with_code, range(row + 1, len(self.code))), row)
 
     def rows_before(self, row: int) -> Iterator[int]:
-        """Those that begin with code, nearest first."""
+        """The rows above that begin with code, nearest first."""
         return filter(self.begins_with_code, range(min(row, len(self.code)) - 1, -1, -1))
 
     def begins_with_code(self, row: int) -> bool:
@@ -158,18 +160,18 @@ class Sketch:
         return filled.replace(b"\n_", b"\n" + _CONTINUED)
 
     def _reads_better_closed(self, index: int) -> bool:
-        """An open quote turns the strings after it inside out, and closing it rights them."""
+        """Whether the strings after a quote look less inside out once it is closed on its row."""
         token = self._long_tokens[index]
         if token.end() == len(self._source):
             return True
-        if not self._oddness(token):
+        if not self._runaway_signs(token):
             return False
         as_read = self._long_tokens[index : index + LOOKAHEAD_TOKENS]
         later = self._tokens.finditer(self._source, self._source.find(b"\n", token.start()))
         if_closed = islice((each for each in later if b"\n" in each[0]), LOOKAHEAD_TOKENS)
-        return sum(map(self._oddness, if_closed)) < sum(map(self._oddness, as_read))
+        return sum(map(self._runaway_signs, if_closed)) < sum(map(self._runaway_signs, as_read))
 
-    def _oddness(self, token: re.Match[bytes]) -> int:
+    def _runaway_signs(self, token: re.Match[bytes]) -> int:
         """How many signs there are that a long string or comment has swallowed code."""
         source, text = self._source, token[0]
         first_row = source[source.rfind(b"\n", 0, token.start()) + 1 : token.start() + 1]

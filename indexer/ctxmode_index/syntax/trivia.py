@@ -1,4 +1,4 @@
-"""The rows that lead up to a definition or a statement: comments, decorators and attributes."""
+"""Finds leading trivia: the comments, decorators and attributes above a piece of code."""
 
 import re
 
@@ -12,8 +12,8 @@ _WORDS = re.compile(rb"""(?:\w{1,2}(?=["'])|</?\w+>|[^\w\x80-\xff])*+.""")
 _VISIBLE = re.compile(rb"\S")
 
 
-class Preambles:
-    """Knows which rows hold nothing but comments and decorators."""
+class Trivia:
+    """The rows of a text that hold nothing but comments and decorators."""
 
     def __init__(self, lines: list[bytes], comments: list[Node], decorators: list[Node]) -> None:
         self._lines = lines
@@ -42,11 +42,11 @@ class Preambles:
                 self._rows.update(range(run_start, reached_row + 1))
 
     def starts_row(self, row: int, column: int) -> bool:
-        """Whether only indentation precedes a place. It copies nothing, as a row may be huge."""
+        """Whether only indentation precedes a column. It copies nothing, as a row may be huge."""
         return not _VISIBLE.search(self._lines[row], 0, column)
 
     def start_above(self, row: int) -> int:
-        """The first row of the preamble that touches `row` from above; `row` if there is none."""
+        """The first row of the trivia that touch `row` from above; `row` if there is none."""
         while row - 1 in self._rows:
             row -= 1
         return row
@@ -66,7 +66,7 @@ class Preambles:
     def stop_of(self, node: Node, head: int, first: int) -> int:
         """Where a definition ends, but not before `first`.
 
-        A block that ends by a dedent can take in blank rows and the next definition's preamble.
+        A block that ends by a dedent can take in blank rows and the next definition's trivia.
         """
         row, column = node.end_point
         stop = row if self.starts_row(row, column) else row + 1

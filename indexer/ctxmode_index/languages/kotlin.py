@@ -1,0 +1,15 @@
+"""Kotlin."""
+
+from ctxmode_index.languages.record import Language, Notation
+
+KOTLIN = Language(
+    "kotlin",
+    files=".kt .kts",
+    aliases="kt",
+    grammar="tree_sitter_kotlin:language",
+    queries="kotlin",
+    blocks="block lambda_literal when_expression",
+    notation=Notation(long_quotes=('"""',)),
+    family="java",
+    has_implicit_self=True,
+)

@@ -1,0 +1,19 @@
+"""Lua."""
+
+from ctxmode_index.languages.record import Language, Notation
+
+LUA = Language(
+    "lua",
+    files=".lua",
+    aliases="luajit",
+    grammar="tree_sitter_lua:language",
+    queries="lua",
+    blocks="block",
+    notation=Notation(
+        "--",
+        ("--[[", "]]"),
+        header_end="",
+        block_end=" end",
+        block_words=(r"\b(?:function|if|do)\b", r"\bend\b"),
+    ),
+)

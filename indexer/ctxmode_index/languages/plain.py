@@ -1,0 +1,18 @@
+"""The languages that have no grammar. Most have a record only for the sake of its fence tag."""
+
+from ctxmode_index.languages.record import Language
+
+TEXT = Language("text", ".txt", "plaintext")
+MARKDOWN = Language("markdown", ".md .markdown .mdx", "md mdx", has_headings=True)
+NOTEBOOK = Language("ipynb", ".ipynb")  # once it is read, it has its kernel's language
+
+CSS = Language("css", ".css .scss .less", "scss less")
+DOCKERFILE = Language("dockerfile", ".dockerfile dockerfile containerfile")
+HTML = Language("html", ".html .htm")
+JSON = Language("json", ".json .jsonc", "jsonc")
+MAKEFILE = Language("makefile", ".mk makefile gnumakefile", "make")
+RST = Language("rst", ".rst", "restructuredtext")
+SQL = Language("sql", ".sql")
+TOML = Language("toml", ".toml")
+XML = Language("xml", ".xml")
+YAML = Language("yaml", ".yaml .yml")

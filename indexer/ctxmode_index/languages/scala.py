@@ -1,0 +1,13 @@
+"""Scala."""
+
+from ctxmode_index.languages.record import Language, Notation
+
+SCALA = Language(
+    "scala",
+    files=".scala .sc .sbt",
+    grammar="tree_sitter_scala:language",
+    queries="scala",
+    blocks="block indented_block case_block indented_cases",
+    notation=Notation(long_quotes=('"""',), indentation_matters=True),
+    has_implicit_self=True,
+)

@@ -1,0 +1,13 @@
+"""Swift."""
+
+from ctxmode_index.languages.record import Language, Notation
+
+SWIFT = Language(
+    "swift",
+    files=".swift",
+    grammar="tree_sitter_swift:language",
+    queries="swift",
+    blocks="statements switch_statement",
+    notation=Notation(long_quotes=('"""',)),
+    has_implicit_self=True,
+)
