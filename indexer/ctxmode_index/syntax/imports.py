@@ -7,7 +7,7 @@ from tree_sitter import Node, Point
 
 from ctxmode_index.languages.imports import Import, ImportReader
 from ctxmode_index.syntax.grammar import stop_row
-from ctxmode_index.syntax.outline import ImportStatement, Symbol
+from ctxmode_index.syntax.outline import NONE, ImportStatement, Symbol
 
 # Each name repeats its module, so without a limit an outline could be far larger than its text.
 MAX_IMPORT_CHARACTERS = 300_000
@@ -20,10 +20,7 @@ class ImportCollector:
         self._read = read
         self._room = MAX_IMPORT_CHARACTERS
         self._statements: list[ImportStatement] = []
-        self._edges: list[Point] = []  # the start and then the end of each outermost function
-        for symbol, node in zip(symbols, nodes, strict=True):
-            if symbol.is_function and (not self._edges or node.start_point >= self._edges[-1]):
-                self._edges += node.start_point, node.end_point
+        self._symbols, self._symbol_nodes = symbols, nodes
 
     def add(self, nodes: list[Node], source: bytes) -> None:
         for node in dict.fromkeys(nodes):
@@ -44,9 +41,18 @@ class ImportCollector:
 
     def _append(self, node: Node, stop: int, names: list[Import]) -> None:
         start = node.start_point
-        is_local = bisect_right(self._edges, start) % 2 == 1
+        is_local = self._is_in_function(start)
         if names or not is_local:
             self._statements.append(ImportStatement(start[0], stop, is_local, tuple(names)))
+
+    def _is_in_function(self, point: Point) -> bool:
+        index = bisect_right(self._symbol_nodes, point, key=attrgetter("start_point")) - 1
+        while index != NONE:
+            symbol = self._symbols[index]
+            if symbol.is_function and point < self._symbol_nodes[index].end_point:
+                return True
+            index = symbol.parent
+        return False
 
     def _names(self, statement: Node, source: bytes) -> list[Import]:
         def text(node: Node | None) -> str:

@@ -35,7 +35,6 @@ def symbols_of(
         ):
             enclosing.pop()
 
-        body_node = _body_of(definition)
         parent, prefix = NONE, ""
         if enclosing:
             parent = enclosing[-1][2]
@@ -44,7 +43,7 @@ def symbols_of(
                 kind = _AS_MEMBER.get(kind, kind)
             elif kind in VALUE_KINDS and owner.kind != "module":
                 continue
-            elif kind == "function" and owner.is_function and not body_node:
+            elif kind == "function" and owner.is_function and not _body_of(definition):
                 continue  # C++ writes a local, `Lock lock(mutex);`, like a prototype
             if definition.name.start_point[0] < owner.head:
                 continue  # part of a decorator's arguments
@@ -55,7 +54,7 @@ def symbols_of(
             continue
         # What stands above a row belongs to the first symbol on it.
         taken_row = symbols[-1].head if symbols else NONE
-        rows = _rows(definition, body_node, captures, trivia, taken_row)
+        rows = _rows(definition, captures, trivia, taken_row)
         enclosing.append((start_byte, end_byte, len(symbols)))
         symbols.append(Symbol(name, prefix + path, kind, parent, *rows))
         nodes.append(node)
@@ -63,11 +62,7 @@ def symbols_of(
 
 
 def _rows(
-    definition: CapturedDefinition,
-    body_node: Node | None,
-    captures: Captures,
-    trivia: Trivia,
-    taken_row: int,
+    definition: CapturedDefinition, captures: Captures, trivia: Trivia, taken_row: int
 ) -> tuple[int, int, int, int, int]:
     """A symbol's start, head, body, stop and doc. It starts no higher than `taken_row`."""
     name_row = definition.name.start_point[0]
@@ -77,7 +72,7 @@ def _rows(
     stop = trivia.stop_of(definition.node, head, max(head, name_row) + 1)
 
     doc = NONE
-    if body_node:
+    if body_node := _body_of(definition):
         body, column = body_node.start_point
         starts_row = trivia.starts_row(body, column)
         body = trivia.code_stop_above(body, head + 1) if starts_row else body + 1
