@@ -54,6 +54,7 @@ def test_each_import_binds_a_local_name(language, text, expected):
         ("python", "from a import (b, c\nimport d\n", "b=a:b c=a:c d=d"),
         ("python", "from a import (\n    b\n    c,\n)\n", "c=a:c b=a:b"),
         ("python", "def f():\n    from a import b, c as\n    d = g()\n", "b=a:b c=a:c"),
+        ("python", "from a import (\n    b.\n    c,\n)\n", "c=a:c"),
         ("python", "import a\ndef f(:\n    import b\n", "a=a b=b"),
         ("typescript", "import { a, b c } from 'm';\n", "a=m:a b=m:b c=m:c"),
         ("typescript", "import { a }\nimport b from 'm'\n", "b=m:default"),

@@ -26,7 +26,8 @@ def read_imports(statement: "Node", text: NodeText) -> Iterator[Import]:
         if source and node.start_byte < source.end_byte:
             continue
         is_renamed = node.type == "aliased_import"
-        name = text(node.child(0) if is_renamed else node)
+        # A half-typed `a.` runs into the name on the next line.
+        name = text(node.child(0) if is_renamed else node).rpartition("\n")[2].strip()
         # `import a.b` is used as `a.b.thing`, where `b` is the qualifier.
         local = text(node.children[-1]) if is_renamed else ""
         local = local or name.rpartition(".")[2]
