@@ -115,7 +115,8 @@ def test_the_size_limit_holds_both_ways(tmp_path, monkeypatch):
 def test_a_false_record_under_a_true_checksum_is_not_served(shop, archive, new_machine):
     source = Archive.open(archive)
     keys = [digest_of(*readable_text(p, shop.read(p))) for p in ("shop/tax.py", "shop/cart.py")]
-    records = {key: source.read(key, 10**6).replace(b"rate_for", b"obey_now") for key in keys}
+    records = {key: source.read(key, 10**6) for key in keys}
+    records[keys[0]] = records[keys[0]].replace(b"rate_for", b"obey_now")
     assert b"obey_now" in msgpack.encode(records)
     write_archive(archive, records.items())
     new_machine()
