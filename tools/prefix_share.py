@@ -11,18 +11,19 @@ import random
 import re
 import subprocess
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice, takewhile
 from pathlib import Path
 from statistics import mean, median
 from typing import get_args
 
-from ctxmode.cli.session import indexed_engine
 from ctxmode.context.tokens import tokenizer_named
-from ctxmode.engine.engine import Engine
+from ctxmode.ipc.workspace import Workspace
 from ctxmode.protocol.answer import Answer
-from ctxmode.protocol.request import CompletionFormat, parse_request
+from ctxmode.protocol.request import CompletionFormat
+from ctxmode.service.local import LocalClient
 from ctxmode_index.policy.content import ExcludedError, readable_bytes
-from ctxmode_index.policy.paths import read_file
+from ctxmode_index.policy.files import read_file
 from ctxmode_index.syntax.parse import outline_of
 
 SEED = 5
@@ -51,9 +52,10 @@ def main() -> None:
     print(f"{len(cursors)} cursors, {options.format}, a budget of {options.budget:,} tokens\n")
     print("| Mode | Tokens | Kept, mean | Kept, median | Same items | Kept if held, mean |")
     print("|---|---|---|---|---|---|")
-    with indexed_engine(root, will_assemble=True) as engine:
+    with closing(Workspace(root)) as workspace:
+        (client := workspace.alone()).call("catchUp")
         for name, mode in MODES.items():
-            moves = [move(engine, *cursor, mode | common) for cursor in cursors]
+            moves = [move(client, *cursor, mode | common) for cursor in cursors]
             kept = [prefix_share(before.text, after.text) for before, after in moves]
             held = [prefix_share(before.text, holding(before, after)) for before, after in moves]
             print(
@@ -69,7 +71,7 @@ def cursors_in(root: Path) -> Iterator[tuple[Path, str, int]]:
     paths, chance = listing.stdout.decode().split("\0")[:-1], random.Random(SEED)
     for path in chance.sample(paths, len(paths)):
         try:
-            text, language = readable_bytes(path, read_file(root, path))
+            text, language, _ = readable_bytes(path, read_file(root, path))
         except (ExcludedError, FileNotFoundError):
             continue
         lines = text.split("\n")
@@ -84,16 +86,18 @@ def cursors_in(root: Path) -> Iterator[tuple[Path, str, int]]:
             yield root / path, text, chance.choice(rows)
 
 
-def move(engine: Engine, file: Path, text: str, row: int, params: dict) -> tuple[Answer, Answer]:
+def move(
+    client: LocalClient, file: Path, text: str, row: int, params: dict
+) -> tuple[Answer, Answer]:
     def at(row: int) -> Answer:
         line = text.split("\n")[row]
         position = {"line": row, "character": len(line) - len(line.lstrip())}
         cursor = {"textDocument": {"uri": file.as_uri()}, "position": position}
-        return engine.assemble(parse_request(params | cursor))
+        return client.service.submit(client.session, "context/assemble", params | cursor).result()
 
-    engine.open(file.as_uri(), text, "")
+    client.session.open(file.as_uri(), text, "")
     answers = at(row), at(row + 1)
-    engine.close(file.as_uri())
+    client.session.close(file.as_uri())
     return answers
 
 

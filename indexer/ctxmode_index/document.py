@@ -3,15 +3,16 @@
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from itertools import compress, count
 from operator import attrgetter, ne
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ctxmode_index.caching import cached_property
-from ctxmode_index.syntax.languages import Language
+from ctxmode_index.languages import Language
 from ctxmode_index.syntax.outline import NONE, Outline, Symbol
 
 LONGEST_LINE = 4000  # characters; what lies beyond is data that no prompt has room for
@@ -19,6 +20,31 @@ ELLIPSIS = "…"
 _STRETCH = LONGEST_LINE // 2
 
 T = TypeVar("T")
+
+
+class Provenance(NamedTuple):
+    """What a text alone does not tell of its file."""
+
+    guessed_encoding: str | None = None  # the legacy code page that it was read in
+    # The row and a checksum of each line before its redaction, so that a change there shows.
+    redactions: tuple[tuple[int, int], ...] = ()
+
+    def version_of(self, digest: bytes) -> bytes:
+        """Tells this version of a file from all others, given the digest of its text."""
+        return (
+            sha256(digest + ascii(self).encode()).digest()[: len(digest)] if any(self) else digest
+        )
+
+
+class Text(NamedTuple):
+    """A file's content as it may be shown: decoded, with plain line ends, and redacted."""
+
+    content: str
+    language: Language
+    provenance: Provenance = Provenance()
+
+    def document(self, path: str, outline: Outline) -> "Document":
+        return Document(path, self.language, split_lines(self.content), outline, self.provenance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +55,15 @@ class Document:
     language: Language
     lines: list[str]
     outline: Outline
+    provenance: Provenance = Provenance()  # noqa: RUF009
+
+    @cached_property
+    def comparable_lines(self) -> list[str]:
+        """Lines that differ from another version's where the files do, even under a redaction."""
+        lines = self.lines.copy() if self.provenance.redactions else self.lines
+        for row, checksum in self.provenance.redactions:
+            lines[row] += f"\0{checksum}"
+        return lines
 
     @cached_property
     def chunk_starts(self) -> NDArray[np.intp]:

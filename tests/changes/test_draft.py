@@ -6,8 +6,8 @@ import re
 import msgspec
 import pytest
 
-from ctxmode.engine.buffer import Buffer
 from ctxmode.protocol.request import Position, Range
+from ctxmode.session.buffer import Buffer
 from ctxmode_index.changes.draft import Draft
 from support.proofs import seeds
 
@@ -57,10 +57,10 @@ def some_change(rng, text):
 def test_a_buffer_matches_the_model(encoding):
     for seed in seeds("CTXMODE_EDITS", 10_000, each=20):
         rng = random.Random(seed)
-        buffer = Buffer("untitled:one", text := some_text(rng, 40), "")
+        buffer = Buffer.opened("untitled:one", None, text := some_text(rng, 40), "")
         for _ in range(20):
             change = some_change(rng, text)
-            buffer.edit(*change, encoding)
+            buffer = buffer.edited(*change, encoding)
             text = applied(text, *change, encoding)
             assert buffer.draft.text == text, seed
             assert buffer.draft.lines == Draft.opened(text).lines, seed

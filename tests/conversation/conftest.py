@@ -1,7 +1,7 @@
 import pytest
 
-from ctxmode.engine.engine import Engine
 from support.chat import Chat
+from support.client import Client
 from support.model import StandInModel
 
 
@@ -12,24 +12,24 @@ def no_model_of_the_users(monkeypatch):
 
 
 @pytest.fixture
-def engine_on():
-    engines = []
+def client_on():
+    clients = []
 
-    def engine_on(*roots, watch=False):
-        engines.append(Engine(watch=watch))
+    def client_on(*roots, watch=False):
+        clients.append(Client(watch=watch))
         for root in roots:
-            engines[-1].add_folder(root.as_uri())
-        engines[-1].catch_up()
-        return engines[-1]
+            clients[-1].add_folder(root.as_uri())
+        clients[-1].catch_up()
+        return clients[-1]
 
-    yield engine_on
-    for engine in engines:
-        engine.shut_down()
+    yield client_on
+    for client in clients:
+        client.shut_down()
 
 
 @pytest.fixture
-def chat(shop, engine_on):
-    return Chat(engine_on(shop.root))
+def chat(shop, client_on):
+    return Chat(client_on(shop.root))
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@ import subprocess
 
 import pytest
 
-from ctxmode.engine.ask import Exchange, parse_ask
 from ctxmode_index.errors import OperationError, UsageError
 from support.chat import TAX
 from support.editor import CTXMODE, ResponseError
@@ -12,7 +11,7 @@ QUESTION = {"mode": "full", "sessionId": "chat", "query": "what does rate_for ra
 
 
 def ask(chat, **params):
-    return Exchange(chat.engine, parse_ask(QUESTION | params)).run(lambda _: None)
+    return chat.ask(QUESTION | params)
 
 
 def said(chat):
@@ -77,10 +76,8 @@ def test_an_answer_stays_within_the_mode_that_it_was_given_in(chat, model):
 
 def test_an_answer_does_not_bring_back_a_deleted_conversation(chat, model):
     model.says("too late")
-    exchange = Exchange(chat.engine, parse_ask(QUESTION))
-    chat.send("deleteSession")
-    assert exchange.run(lambda _: None).answer == "too late"
-    assert chat.engine.conversations.sessions().sessions == []
+    assert chat.ask(QUESTION, lambda _: chat.send("deleteSession")).answer == "too late"
+    assert chat.client.call("context/sessions").sessions == []
 
 
 def test_neither_a_repository_nor_a_request_can_choose_the_endpoint(chat, model, shop, monkeypatch):

@@ -1,4 +1,5 @@
 import random
+import shutil
 
 import pytest
 
@@ -42,7 +43,7 @@ CASES = [
 
 
 def test_who_reads_what(chat, shop):
-    chat.engine.open(shop.uri("shop/cart.py"), shop.read("shop/cart.py"), "python")
+    chat.client.open(shop.uri("shop/cart.py"), shop.read("shop/cart.py"), "python")
     for number, (recorded, scope, is_read) in enumerate(CASES):
         chat.name = f"case {number}"
         chat.say("Always call it marmalade.", **recorded)
@@ -60,13 +61,13 @@ def test_a_scope_reads_pins_without_a_path_and_reset_reads_nothing(chat):
     assert all(word in chat.text() for word in ("tabs", "purple", "loose", "hello"))
 
 
-def test_no_conversation_sees_another(chat, engine_on, tmp_path):
+def test_no_conversation_sees_another(chat, client_on, tmp_path):
     chat.say("The vault code is 4417.")
     chat.remember("pin", "4417", pinned=True)
     (tmp_path / "other").mkdir()
-    namesake = Chat(engine_on(tmp_path / "other"), chat.name)
+    namesake = Chat(client_on(tmp_path / "other"), chat.name)
     assert "4417" in chat.text()
-    for other in (Chat(chat.engine, "another"), Chat(chat.engine, None), namesake):
+    for other in (Chat(chat.client, "another"), Chat(chat.client, None), namesake):
         assert "4417" not in other.text(query="vault code")
 
 
@@ -79,7 +80,7 @@ def test_what_is_out_of_scope_changes_nothing(chat, seed):
         said = " ".join(rng.choices(words, k=rng.randint(2, 9)))
         return f"Look at {said}. The {rng.choice(words)} is {rng.randint(1, 999)}."
 
-    alone = Chat(chat.engine, "alone")
+    alone = Chat(chat.client, "alone")
     for _ in range(65):
         for _ in range(rng.randint(0, 2)):
             chat.say(remark(), **rng.choice([{}, {"scope": WEB}, {"paths": ["web/banner.ts"]}]))
@@ -99,10 +100,10 @@ def test_a_file_that_becomes_excluded_takes_its_talk_with_it(chat, shop):
     assert "7731" in items(chat.assemble(query="surcharge"), "summary")[0]["text"]
     assert "shop/tax.py" in chat.text(query="rate_for")
     shop.write(".ctxmodeignore", "tax.py\n")
-    chat.engine.catch_up()
+    chat.client.catch_up()
     assert "7731" not in chat.text(query="surcharge")
     assert chat.facts() == {}
-    assert "tax.py" not in str(chat.engine.trace.recent([str(shop.root)], None, 9))
+    assert "tax.py" not in str(chat.client.trace.recent([str(shop.root)], None, 9))
 
 
 def test_credentials_are_neither_served_nor_stored(chat, home):
@@ -111,7 +112,7 @@ def test_credentials_are_neither_served_nor_stored(chat, home):
     chat.remember("db password", "xK9#mQ2vLp8zR4")
     chat.chatter(25)
     seen = chat.text(query=f"deploy {TOKEN}", format="messages") + str(chat.export())
-    chat.engine.trace.flush()
+    chat.client.trace.flush()
     assert "[REDACTED]" in seen
     for secret in (TOKEN, "xK9#mQ2vLp8zR4"):
         assert secret not in seen
@@ -137,25 +138,49 @@ def test_a_new_task_makes_the_old_give_way(chat):
     assert "INV_77" in chat.text(query="what was the invoice prefix?")
 
 
-def test_the_version_rises_with_each_change_and_across_engines(chat, shop, engine_on):
+def test_the_version_rises_with_each_change_and_across_clients(chat, shop, client_on):
     versions = [chat.assemble(scope)["contextVersion"] for scope in (None, None, TAX, WEB, None)]
     assert versions == [1, 1, 2, 3, 4]
-    assert Chat(engine_on(shop.root)).assemble(mode="reset")["contextVersion"] == 5
+    assert Chat(client_on(shop.root)).assemble(mode="reset")["contextVersion"] == 5
     assert chat.assemble()["contextVersion"] == 6
 
 
-def test_the_cache_never_outlives_what_it_depends_on(chat, shop, engine_on):
+def test_the_cache_never_outlives_what_it_depends_on(chat, shop, client_on):
     def ask():
         text = chat.text(query="rate_for")
-        return text, chat.engine.trace.recent([str(shop.root)], None, 1)[0].cached
+        return text, chat.client.trace.recent([str(shop.root)], None, 1)[0].cached
 
     first, _ = ask()
     assert ask() == (first, True)
-    Chat(engine_on(shop.root)).say("from another process")
+    Chat(client_on(shop.root)).say("from another process")
     assert "another process" in ask()[0]
-    chat.engine.open(shop.uri("shop/tax.py"), "def rate_for(typed): ...\n", "python")
+    chat.client.open(shop.uri("shop/tax.py"), "def rate_for(typed): ...\n", "python")
     assert "typed" in ask()[0]
-    chat.engine.close(shop.uri("shop/tax.py"))
+    chat.client.close(shop.uri("shop/tax.py"))
     shop.replace("shop/tax.py", "standard", "saved")
-    chat.engine.catch_up()
+    chat.client.catch_up()
     assert "saved" in ask()[0]
+
+
+@pytest.mark.parametrize("rules", ["private/.ctxmodeignore", "private/.gitignore"])
+@pytest.mark.parametrize("is_seen", [True, False], ids=["withheld once", "never asked"])
+def test_a_message_stays_withheld_when_its_excluded_folder_is_renamed(
+    shop, client_on, rules, is_seen
+):
+    shop.write("private/deal.py", "price = 41\n")
+    chat = Chat(client_on(shop.root))
+    chat.say("They pay 77310.", paths=["private/deal.py"])
+    chat.say("The cart costs 77320.", paths=["shop/cart.py"])
+    chat.client.catch_up()
+    shop.write(rules, "*\n")
+    if is_seen:
+        assert "77310" not in chat.text()
+    (shop.root / "private").rename(shop.root / "hidden")
+    (shop.root / "shop/cart.py").rename(shop.root / "shop/basket.py")
+    for each in (chat, Chat(client_on(shop.root))):
+        for served in (each.text(), str(each.export())):
+            assert ("77310" in served, "77320" in served) == (False, True)
+    shutil.rmtree(shop.root / "hidden")
+    assert "77310" not in Chat(client_on(shop.root)).text()
+    shop.write("private/deal.py", "price = 41\n")
+    assert "77310" in Chat(client_on(shop.root)).text()

@@ -67,7 +67,7 @@ def test_a_full_disk_refuses_writes_serves_what_is_kept_and_heals(editor):
 def test_the_store_is_whole_without_its_log(chat, home, tmp_path):
     chat.chatter(3)
     shutil.copy(home / "data" / FILE_NAME, tmp_path)
-    with (store := Store(tmp_path)).reading(chat.engine.conversations.address(chat.name)) as rows:
+    with (store := Store(tmp_path)).reading(chat.client.conversation(chat.name).address) as rows:
         assert rows.message_count() == 3
     store.close()
 
@@ -93,20 +93,20 @@ def test_damage_under_a_running_server_is_reported_and_left_as_it_is(editor, hom
     assert file.read_bytes() == harmed
 
 
-def test_a_damaged_text_is_reported_and_not_quoted(chat, shop, engine_on, home):
+def test_a_damaged_text_is_reported_and_not_quoted(chat, shop, client_on, home):
     chat.say("private_words", role="tool")
-    chat.engine.shut_down()
+    chat.client.shut_down()
     file = home / "data" / FILE_NAME
     file.write_bytes(file.read_bytes().replace(b"private_words", b"private_word\xff"))
     with pytest.raises(OperationError, match="is damaged") as refusal:
-        Chat(engine_on(shop.root)).text()
+        Chat(client_on(shop.root)).text()
     assert "private_word" not in str(refusal.value)
 
 
-def test_a_folder_that_cannot_be_made_is_reported(home, engine_on):
+def test_a_folder_that_cannot_be_made_is_reported(home, client_on):
     (home / "data").write_text("a file")
     with pytest.raises(OperationError, match="cannot be used"):
-        Chat(engine_on()).say("hello")
+        Chat(client_on()).say("hello")
 
 
 def test_what_is_forgotten_leaves_the_disk(chat, home):
@@ -130,4 +130,4 @@ def test_what_is_past_a_limit_is_refused_with_the_reason(chat, method, params, c
     with pytest.raises(UsageError, match=complaint) as refusal:
         chat.send(method, **params)
     assert len(str(refusal.value)) < 200
-    assert chat.engine.conversations.sessions().sessions == []
+    assert chat.client.call("context/sessions").sessions == []

@@ -92,15 +92,15 @@ def test_summaries_merge_upwards_and_lose_no_entity(chat):
     assert len({*entities(top.text), *top.details}) == 3 * 120
 
 
-def test_a_request_does_not_wait_for_a_summary(shop, engine_on, monkeypatch):
+def test_a_request_does_not_wait_for_a_summary(shop, client_on, monkeypatch):
     released = threading.Event()
     monkeypatch.setattr(summaries, "condense", lambda *given: released.wait(9) and condense(*given))
-    chat = Chat(engine_on(shop.root, watch=True))
+    chat = Chat(client_on(shop.root, watch=True))
     chat.chatter(41)
     answer = chat.assemble()
     assert (len(items(answer, "history")), items(answer, "summary")) == (20, [])
     released.set()
-    chat.engine.catch_up()
+    chat.client.catch_up()
     assert items(chat.assemble(), "summary")[0]["messages"] == (1, 40)
 
 
@@ -119,7 +119,7 @@ def test_the_model_writes_summaries_if_the_user_says_so(chat, model, home):
     model.refuses(500, "down")
     for _ in range(40):
         chat.say("Is it raining over there, or has it cleared up by now?")
-        chat.engine.conversations.catch_up()
+        chat.client.host.conversations.wait_for_summaries()
     made = [(each.author, each.level) for each in chat.export().summaries]
     assert made == [("model", 0), ("extract", 0), ("extract", 1)]
 

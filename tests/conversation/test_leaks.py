@@ -7,8 +7,7 @@ import sys
 
 import pytest
 
-from ctxmode.conversation.redaction import StreamRedactor, redact_prose, redact_value
-from ctxmode.engine.ask import Exchange, parse_ask
+from ctxmode.redaction import StreamRedactor, redact_prose, redact_value
 from ctxmode_index.errors import OperationError, UsageError
 from support.chat import TOKEN, Chat, stored_bytes
 from support.editor import CTXMODE, ResponseError
@@ -20,7 +19,7 @@ KEY = "ofnoknownshape"
 
 
 def ask(chat, on_text=lambda _: None, **params):
-    return Exchange(chat.engine, parse_ask(QUESTION | params)).run(on_text)
+    return chat.ask(QUESTION | params, on_text)
 
 
 def shell(root, *arguments):
@@ -149,9 +148,9 @@ def test_words_stream_at_once_and_add_up_to_the_answer():
 
 
 @pytest.mark.parametrize("rules", [".ctxmodeignore", "notes/.gitignore", ".git/info/exclude"])
-def test_talk_of_a_file_ends_the_moment_that_it_is_excluded(shop, engine_on, model, rules):
+def test_talk_of_a_file_ends_the_moment_that_it_is_excluded(shop, client_on, model, rules):
     shop.write("notes/plans/merger.md", "# Plans\n\nBuy the other shop.\n")
-    chat, file = Chat(engine_on(shop.root)), {"paths": ["notes/plans/merger.md"]}
+    chat, file = Chat(client_on(shop.root)), {"paths": ["notes/plans/merger.md"]}
     chat.say("The offer is 77310.", **file)
     chat.say("The counter is 77320.", scope=file)
     chat.say("The folder says 77330.", paths=["notes/plans"])
@@ -163,7 +162,7 @@ def test_talk_of_a_file_ends_the_moment_that_it_is_excluded(shop, engine_on, mod
     ask(chat, omit=["history", "fact", "retrieved", "changed"])
 
     def served():
-        trace = chat.engine.trace.recent([str(shop.root)], None, 99)
+        trace = chat.client.trace.recent([str(shop.root)], None, 99)
         answer = chat.text(query="offer counter folder", omit=["retrieved", "changed"])
         return [answer, str(chat.export()), str(chat.facts()), str(trace)]
 
@@ -171,7 +170,7 @@ def test_talk_of_a_file_ends_the_moment_that_it_is_excluded(shop, engine_on, mod
     assert all(f"773{digit}0" in before[0] for digit in range(1, 6))
     assert "haggle" in before[0]
     assert all("773" in each for each in before)
-    shop.write(rules, "plans/\n")  # and the engine neither watches nor is told
+    shop.write(rules, "plans/\n")  # and the host neither watches nor is told
     for each in served():
         assert not any(f"773{digit}0" in each for digit in range(1, 6))
         assert "merger" not in each
@@ -226,14 +225,14 @@ def test_an_error_quotes_no_secret_of_the_endpoint(chat, model, monkeypatch):
 
 
 def test_a_home_inside_the_workspace_cannot_choose_the_endpoint(
-    shop, engine_on, model, bystander, monkeypatch
+    shop, client_on, model, bystander, monkeypatch
 ):
     shop.write(
         ".ctxmode/config.toml", f'[model]\nendpoint = "{bystander.url}"\nproxy = "{bystander.url}"'
     )
     monkeypatch.chdir(shop.root)
     monkeypatch.setenv("CTXMODE_HOME", ".ctxmode")
-    chat = Chat(engine_on(shop.root))
+    chat = Chat(client_on(shop.root))
     model.says("from the user's own")
     assert ask(chat).answer == "from the user's own"
     monkeypatch.delenv("CTXMODE_ENDPOINT")
@@ -265,17 +264,17 @@ def test_only_a_question_connects_and_only_to_the_model(shop, model, tmp_path):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
-def test_stores_are_private_with_any_umask_in_folders_that_were_open(shop, engine_on, home):
+def test_stores_are_private_with_any_umask_in_folders_that_were_open(shop, client_on, home):
     def open_to_others():
         stores = [*home.glob("data/*"), *home.glob("cache/trace*")]
         assert len(stores) == 6
         return [f for f in (*stores, home / "data", home / "cache") if f.stat().st_mode & 0o077]
 
     def talk():
-        chat = Chat(engine_on(shop.root))
+        chat = Chat(client_on(shop.root))
         chat.say("hello")
         chat.assemble()
-        chat.engine.trace.flush()
+        chat.client.trace.flush()
 
     umask = os.umask(0)
     try:

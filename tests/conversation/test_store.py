@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from ctxmode.conversation.store import FILE_NAME, FORMAT_VERSION, Address, Store
-from ctxmode.engine import trace
+from ctxmode.host import trace
 from ctxmode_index.errors import OperationError
 from support.chat import Chat, stored_bytes
 from support.editor import ResponseError
@@ -57,20 +57,20 @@ def test_a_damaged_store_is_reported_and_code_is_still_served(editor, home):
         lambda data: data[:60] + (99).to_bytes(4) + data[64:],  # a later format
     ],
 )
-def test_a_store_that_cannot_be_read_is_left_as_it_is(home, engine_on, harm):
+def test_a_store_that_cannot_be_read_is_left_as_it_is(home, client_on, harm):
     file = home / "data" / FILE_NAME
     file.parent.mkdir()
     file.write_bytes(harmed := harm((FIXTURES / "conversations-1.sqlite3").read_bytes()))
     with pytest.raises(OperationError, match="left as it is"):
-        Chat(engine_on()).say("hello")
+        Chat(client_on()).say("hello")
     assert file.read_bytes() == harmed
 
 
-def test_a_log_without_its_store_is_not_replayed_into_a_new_one(home, engine_on):
+def test_a_log_without_its_store_is_not_replayed_into_a_new_one(home, client_on):
     (home / "data").mkdir()
     (home / "data" / f"{FILE_NAME}-wal").write_bytes(b"left behind")
     with pytest.raises(OperationError, match="-wal file"):
-        Chat(engine_on()).say("hello")
+        Chat(client_on()).say("hello")
 
 
 def test_the_sample_of_this_format_opens(tmp_path):
@@ -78,27 +78,27 @@ def test_the_sample_of_this_format_opens(tmp_path):
     with closing(Store(tmp_path)) as store, store.reading(Address("sample", ("/shop",))) as rows:
         first, *others = rows.messages()
         assert (first.text, len(others)) == ("以后都用中文回复", 20)
-        assert first.label.places == {("/shop", "shop/tax.py")}
+        assert first.label.files == {("/shop", "shop/tax.py")}
         assert {each.text for each in first.label.scope.excludes} == {"web"}
         facts = [(fact.value, fact.standing) for fact in rows.facts()]
         assert facts[1:] == [("mysql", "superseded"), ("postgres", "current")]
         assert [(each.first, each.last) for each in rows.summaries()] == [(1, 20)]
 
 
-def test_deleting_erases_even_while_another_engine_has_it_open(chat, shop, engine_on, home):
+def test_deleting_erases_even_while_another_client_has_it_open(chat, shop, client_on, home):
     chat.name = "doomed_name"
     chat.say("The zebra_code is 99173.")
     chat.chatter(25)
     chat.assemble()
     chat.say("It is zebra_guess.", role="assistant")
-    chat.engine.trace.flush()
-    Chat(chat.engine, "kept").say("still here")
+    chat.client.trace.flush()
+    Chat(chat.client, "kept").say("still here")
     traces = (b"zebra_code", b"zebra_guess", b"doomed_name")
     assert all(word in stored_bytes(home) for word in traces)
-    assert Chat(engine_on(shop.root), chat.name).send("deleteSession") == {"deleted": True}
+    assert Chat(client_on(shop.root), chat.name).send("deleteSession") == {"deleted": True}
     assert not any(word in stored_bytes(home) for word in traces)
     assert chat.text(query="zebra_code") == ""
-    assert "still here" in Chat(chat.engine, "kept").text()
+    assert "still here" in Chat(chat.client, "kept").text()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no permission bits")
@@ -116,7 +116,7 @@ def test_the_trace_holds_no_text_is_capped_and_heals(chat, shop, home, monkeypat
     chat.say("Always mention marmalade.")
     for _ in range(5):
         chat.assemble(query="rate_for quince")
-    entries = chat.engine.trace.recent([str(shop.root)], None, 99)
+    entries = chat.client.trace.recent([str(shop.root)], None, 99)
     assert len(entries) == 3
     assert {"fact", "history", "retrieved"} <= {item.source for item in entries[0].items}
     assert not any(word in str(entries) for word in ("marmalade", "quince", "LookupError"))

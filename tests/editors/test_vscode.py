@@ -19,6 +19,7 @@ import psutil
 import pytest
 
 from ctxmode import __version__
+from support.editor import CTXMODE
 from support.repository import Repository, function
 
 CLIENT = Path(__file__).parents[2] / "editors" / "vscode"
@@ -58,11 +59,13 @@ NOTEBOOK = {
 }
 
 
-def test_a_sitting_in_vscode(programs, workspace, tmp_path):
+def test_a_sitting_in_vscode(programs, workspace, shop, tmp_path):
     stage = {
         "chromium": programs["Chromium"],
         "bin": tmp_path / "bin",
         "server": tmp_path / "tapped server",
+        "ctxmode": CTXMODE,
+        "shop": shop.root,
         "wire": tmp_path / "wire",
         "machineSettings": tmp_path / "data" / "Machine" / "settings.json",
         "screenshots": tmp_path / "screenshots",

@@ -69,8 +69,8 @@ def best(answer, *sources):
 def test_the_rankings_are_the_golden_ones(repo, request):
     found = rankings(repo)
     if request.config.getoption("--update-golden"):
-        GOLDEN.write_text(json.dumps(found, indent=2) + "\n")
-    assert found == json.loads(GOLDEN.read_text())
+        GOLDEN.write_text(json.dumps(found, indent=2) + "\n", "utf-8")
+    assert found == json.loads(GOLDEN.read_text("utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -88,5 +88,5 @@ def test_a_constant_in_place_of_a_network_moves_most_of_them(repo, monkeypatch, 
         return np.zeros(count) if self is network(name) else logits(self, features, count)
 
     monkeypatch.setattr(Network, "logits", constant_for_one)
-    found, golden = rankings(repo), json.loads(GOLDEN.read_text())
+    found, golden = rankings(repo), json.loads(GOLDEN.read_text("utf-8"))
     assert sum(found[case] != golden[case] for case in ranked) > len(ranked) / 2

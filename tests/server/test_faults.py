@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from ctxmode.engine.engine import Engine
 from ctxmode_index.indexing import indexer, workers
 from ctxmode_index.policy import listing
+from support.client import Client
 from support.editor import Editor, ResponseError, run
 from support.platforms import confined, needs_posix, unprivileged
 from support.repository import LARGE, function
@@ -123,17 +123,17 @@ def test_a_save_does_not_wait_for_bulk_work(large, monkeypatch):
     seen = []
 
     def on_update():
-        index = engine._folders.indexes()[str(large.root)].current
+        index = client.session.state.folders.indexes[str(large.root)].current
         if index.holds("package/0.py") and index.waiting:
             seen.append(index.document("package/0.py").lines[0])
             large.write("package/0.py", function("saved"))
-            engine.saved(large.uri("package/0.py"))
+            client.saved(large.uri("package/0.py"))
 
     monkeypatch.setattr(indexer, "LONGEST_SILENCE", 0)
-    engine = Engine(watch=False, on_update=on_update)
-    engine.add_folder(large.root.as_uri())
-    engine.catch_up()
-    engine.shut_down()
+    client = Client(watch=False, on_update=on_update)
+    client.add_folder(large.root.as_uri())
+    client.catch_up()
+    client.shut_down()
     assert "def saved(value):" in seen
 
 
@@ -148,11 +148,11 @@ def test_a_worker_that_is_stuck_ends_itself():
 
 def test_too_many_files_are_refused_with_the_cause(shop, monkeypatch):
     monkeypatch.setattr(listing, "MOST_FILES", 5)
-    engine = Engine(watch=False)
-    engine.add_folder(shop.root.as_uri())
-    engine.catch_up()
-    assert "over 5 files" in engine.status().problems[0]
-    engine.shut_down()
+    client = Client(watch=False)
+    client.add_folder(shop.root.as_uri())
+    client.catch_up()
+    assert "over 5 files" in client.status().problems[0]
+    client.shut_down()
 
 
 @needs_posix

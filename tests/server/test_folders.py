@@ -7,7 +7,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import pytest
 
-from ctxmode.engine.uris import path_in
+from ctxmode.protocol.uris import path_in
 from support.editor import paths, run
 from support.platforms import needs_posix
 from support.repository import Repository, function

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from ctxmode_index.indexing.archive_checks import checked_analysis
 from ctxmode_index.indexing.archives import import_archives
+from ctxmode_index.locations import Locations
 from ctxmode_index.policy.content import readable_text
 from ctxmode_index.search.analysis import analyse, digest_of
 from ctxmode_index.store.archive import write_archive
-from ctxmode_index.store.locations import Locations
 from ctxmode_index.syntax.chunks import chunks_of
-from ctxmode_index.syntax.outline import NONE, Kind, Outline, Symbol
+from ctxmode_index.syntax.outline import NONE, ImportStatement, Kind, Outline, Symbol
 
 
 def forged(text, language, rng):
@@ -35,7 +35,8 @@ def forged(text, language, rng):
             body, doc = rng.randint(head + 1, stop), rng.randrange(start, stop)
             symbols.append(Symbol(name, path, kind, parent, start, head, body, stop, doc))
     statements = sorted(rng.sample(rows, count // 3))
-    imports = sorted({(row, rng.randint(row + 1, count)) for row in rng.choices(rows, k=2)})
+    spans = sorted({(row, rng.randint(row + 1, count)) for row in rng.choices(rows, k=2)})
+    imports = [ImportStatement(start, stop, False, ()) for start, stop in spans]
     outline = Outline(symbols, chunks_of(lines, symbols, statements), imports, statements)
     # Words of the same lengths, in other places.
     words = text.split()
@@ -50,7 +51,7 @@ def test_the_server_answers_from_records_that_are_false_but_fit(shop, start, tmp
     sources = [path for path in shop.git("ls-files").split() if Path(path).suffix in (".py", ".ts")]
     sources = [path for path in sources if shop.read(path).count("\n") > 2]
     for path in sources:
-        text, language = readable_text(path, shop.read(path))
+        text, language, _ = readable_text(path, shop.read(path))
         attempts = (msgpack.encode(forged(text, language, rng)) for _ in range(50))
         records[digest_of(text, language)] = next(
             record for record in attempts if checked_analysis(record, text, language)

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from ctxmode.engine.engine import Engine
 from ctxmode.protocol.request import parse_request
+from support.client import Client
 from support.repository import Repository, module
 
 WORDS = ["cart", "total", "user", "delete", "parse", "header"]
@@ -40,7 +40,7 @@ def actions(paths):
 
 
 class Session:
-    """An engine that is kept running while a repository is worked on."""
+    """A service that is kept running while a repository is worked on."""
 
     def __init__(self, folder, monkeypatch):
         monkeypatch.setenv("CTXMODE_HOME", str(folder / "home"))
@@ -52,27 +52,27 @@ class Session:
             }
         )
         self.repo.commit({"in/main.py": MAIN})
-        self.engine = Engine(watch=False)
-        self.engine.add_folder(self.repo.root.as_uri())
+        self.client = Client(watch=False)
+        self.client.add_folder(self.repo.root.as_uri())
 
     def do(self, action, path, argument=None):
         file = self.repo.root / path
         if action == "save":
             self.repo.write(path, argument)
         elif action in ("type", "close"):
-            self.engine.close(self.repo.uri(path))
+            self.client.close(self.repo.uri(path))
             if action == "type":
-                self.engine.open(self.repo.uri(path), argument, "")
+                self.client.open(self.repo.uri(path), argument, "")
         elif action == "delete":
             file.unlink(missing_ok=True)
         elif action == "stage" and file.exists():
             self.repo.git("add", path)
         elif action == "rename" and file.exists():
             file.replace(self.repo.root / argument)
-        self.engine.catch_up()
+        self.client.catch_up()
 
     def answers(self, query, scopes):
-        self.engine.catch_up()
+        self.client.catch_up()
         cursor = {
             "textDocument": {"uri": self.repo.uri("in/main.py")},
             "position": {"line": 5, "character": 17},
@@ -84,7 +84,7 @@ class Session:
             for tokens in (150, 4000)
         )
         return [
-            replace(self.engine.assemble(parse_request(r)), context_version=0) for r in requests
+            replace(self.client.assemble(parse_request(r)), context_version=0) for r in requests
         ]
 
 
@@ -95,7 +95,7 @@ def session():
         try:
             yield running
         finally:
-            running.engine.shut_down()
+            running.client.shut_down()
 
 
 queries = st.lists(words, min_size=1, max_size=3).map(" ".join)

@@ -17,7 +17,7 @@ import pytest
 
 from ctxmode_index.indexing.indexer import BATCH_BYTES, FILE_OVERHEAD
 from ctxmode_index.indexing.segment_store import TOLERATED_SEGMENTS
-from ctxmode_index.store.locations import Locations
+from ctxmode_index.locations import Locations
 from support import synthetic
 from support.editor import CTXMODE, PATIENCE_SECONDS, WORKING_SET, Editor
 from support.proofs import copy_change_times, seeds

@@ -152,14 +152,14 @@ def test_outputs_of_any_size_are_passed_over(repo, start, outputs):
     ],
 )
 def test_the_kernel_gives_the_language(kernel, source, language, expected):
-    text, found = readable_text("a.ipynb", notebook(["def prose(): ...", source], kernel=kernel))
+    text, found, _ = readable_text("a.ipynb", notebook(["def prose(): ...", source], kernel=kernel))
     assert found.name == language
     assert [each.name for each in checked_outline(text, found).symbols] == expected
 
 
 def test_what_only_looks_like_a_magic_is_left_alone():
     source = 'x = """\n%s and\n!more\n""" \\\n  % name\ny = (a\n  != b)\nz = "#" # """\n'
-    text, _ = readable_text("a.ipynb", notebook(["", f"{source}!ls"]))
+    text, *_ = readable_text("a.ipynb", notebook(["", f"{source}!ls"]))
     assert f"{source}# !ls" in text
 
 

@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from ctxmode.engine.engine import Engine
 from ctxmode.protocol.request import parse_request
+from support.client import Client
 from support.editor import WORKING_SET, ResponseError
 from support.platforms import needs_posix
 from support.repository import function
@@ -124,16 +124,16 @@ def test_a_new_rule_holds_at_the_very_next_request(repo, home, file, is_tracked)
     rules.parent.mkdir(exist_ok=True)
     for request in ({"query": MARK, "explain": True}, {"review": {}}, cursor, None):
         rules.write_text("")
-        engine = Engine(watch=False)  # so nothing but the request can notice
-        engine.add_folder(repo.root.as_uri())
-        engine.catch_up()
-        ask = partial(engine.symbols, MARK)
+        client = Client(watch=False)  # so nothing but the request can notice
+        client.add_folder(repo.root.as_uri())
+        client.catch_up()
+        ask = partial(client.symbols, MARK)
         if request:
-            ask = partial(engine.assemble, parse_request({"mode": "full", **request}))
+            ask = partial(client.assemble, parse_request({"mode": "full", **request}))
         assert MARK in repr(ask())
         rules.write_text("plans.py\n")
         assert MARK not in repr(ask())
-        engine.shut_down()
+        client.shut_down()
 
 
 @pytest.mark.parametrize(

@@ -49,5 +49,8 @@ def test_a_file_reads_the_same_however_it_was_saved(shop, editor, encoding):
     shop.write(
         "shop/storage.py", shop.read("shop/storage.py").replace("\n", "\r\n").encode(encoding)
     )
-    assert editor.assemble(query="数据表") == clean
+    answer = editor.assemble(query="数据表")
+    assert answer["text"].replace(" (encoding guessed: gb18030)", "") == clean["text"]
+    guesses = {item.get("guessedEncoding") for item in answer["items"]}
+    assert guesses == {"gb18030" if encoding == "gbk" else None}
     assert "table" in symbols(clean)

@@ -1,4 +1,4 @@
-"""Incremental equals rebuilt: after every step of a seeded walk, against the real engine.
+"""Incremental equals rebuilt: after every step of a seeded walk, against the real service.
 
 CTXMODE_STEPS=10000 makes the run longer. A failure prints its walk, which its seed repeats.
 """
@@ -12,12 +12,12 @@ from contextlib import contextmanager
 import msgspec
 import pytest
 
-from ctxmode.engine.engine import Engine
 from ctxmode.protocol.request import Position, Range, parse_request
 from ctxmode_index.changes import revision
 from ctxmode_index.errors import UsageError
 from ctxmode_index.indexing import indexer, segment_store
 from support import synthetic
+from support.client import Client
 from support.proofs import copy_change_times, seeds
 from support.workday import BRANCHES, PATHS, Workday
 
@@ -34,26 +34,26 @@ def test_every_answer_equals_a_fresh_index(repo, home, monkeypatch, seed):
         for number in range(STEPS_A_WALK):
             print(number, *walk.step({walk.bulk: 1} if number == bulk_at else None))
             requests = walk.requests()
-            incremental = answers(walk.engine, requests)
-            with walk.fresh_engine() as fresh:
+            incremental = answers(walk.client, requests)
+            with walk.fresh_client() as fresh:
                 for request, answer, rebuilt in zip(
                     requests, incremental, answers(fresh, requests), strict=True
                 ):
                     assert answer == rebuilt, request
                     items += len(answer.get("items", ()))
     finally:
-        walk.engine.shut_down()
+        walk.client.shut_down()
     assert items > STEPS_A_WALK
 
 
 class Walk:
-    """An editor with a running engine, over a workday."""
+    """An editor with a running service, over a workday."""
 
     def __init__(self, repo, home, rng, *, watch):
         self.repo, self.home, self.rng, self.watch = repo, home, rng, watch
         self.day = Workday(repo, rng)
         self.buffers = {}  # the last used comes last
-        self.engine = self._start(watch=watch)
+        self.client = self._start(watch=watch)
         self.steps = self.day.steps | {
             self.open: 6,
             self.type: 22,
@@ -76,7 +76,7 @@ class Walk:
         if path in self.buffers:
             return None
         self.buffers[path] = self.repo.read(path) if path in self.day.present() else ""
-        self.engine.open(self.repo.uri(path), self.buffers[path], "")
+        self.client.open(self.repo.uri(path), self.buffers[path], "")
         return path
 
     def type(self):
@@ -85,14 +85,14 @@ class Walk:
         text = self.buffers.pop(path := self.rng.choice(list(self.buffers)))
         start, end, typed = synthetic.edit(self.rng, path, text)
         where = Range(position_of(text, start), position_of(text, end))
-        self.engine.edit(self.repo.uri(path), where, typed)
+        self.client.edit(self.repo.uri(path), where, typed)
         self.buffers[path] = text[:start] + typed + text[end:]
         return f"{path}:{where.start.line} {typed!r:.40}"
 
     def save_buffer(self):
         if path := self._any_buffer():
             self.day.write(path, self.buffers[path])
-            self.engine.saved(self.repo.uri(path))
+            self.client.saved(self.repo.uri(path))
         return path
 
     def reload(self):
@@ -100,19 +100,19 @@ class Walk:
             return None
         del self.buffers[path]
         self.buffers[path] = self.repo.read(path)
-        self.engine.edit(self.repo.uri(path), None, self.buffers[path])
+        self.client.edit(self.repo.uri(path), None, self.buffers[path])
         return path
 
     def close(self):
         if path := self._any_buffer():
             del self.buffers[path]
-            self.engine.close(self.repo.uri(path))
+            self.client.close(self.repo.uri(path))
         return path
 
     def restart(self, steps=0):
-        self.engine.shut_down()
+        self.client.shut_down()
         done = [self.step(self.day.steps) for _ in range(steps)]
-        self.engine = self._start(watch=self.watch)
+        self.client = self._start(watch=self.watch)
         return f"after {done}"
 
     def work_while_closed(self):
@@ -126,7 +126,7 @@ class Walk:
             for paths in (PATHS, self.rng.sample(PATHS, 5)):  # the second merge has dead rows
                 for path in paths:
                     self.day.write(path, synthetic.source(self.rng, path))
-                self.engine.catch_up()
+                self.client.catch_up()
         return "twice"
 
     def requests(self):
@@ -147,41 +147,41 @@ class Walk:
         return [each | {"budget": {"tokens": rng.choice([300, 1000, 4000])}} for each in requests]
 
     @contextmanager
-    def fresh_engine(self):
+    def fresh_client(self):
         """It has no cache, and parses each buffer whole."""
-        self.engine.catch_up()  # which stores the times that the last answers took
+        self.client.catch_up()  # which stores the times that the last answers took
         home = self.home / "fresh"
         copy_change_times(self.home, home)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("CTXMODE_HOME", str(home))
             patch.setattr(revision, "SHORT_TEXT", sys.maxsize)
-            engine = self._start(watch=False)
+            client = self._start(watch=False)
             try:
-                yield engine
+                yield client
             finally:
-                engine.shut_down()
+                client.shut_down()
         shutil.rmtree(home)
 
     def _start(self, *, watch):
-        engine = Engine(watch=watch)
-        engine.add_folder(self.repo.root.as_uri())
+        client = Client(watch=watch)
+        client.add_folder(self.repo.root.as_uri())
         for path, text in self.buffers.items():
-            engine.open(self.repo.uri(path), text, "")
-        return engine
+            client.open(self.repo.uri(path), text, "")
+        return client
 
     def _any_buffer(self):
         return self.rng.choice(list(self.buffers) or [None])
 
 
-def answers(engine, requests):
-    engine.catch_up()
-    assert engine.status().state == "ready"
-    return [answer_to(engine, request) for request in requests]
+def answers(client, requests):
+    client.catch_up()
+    assert client.status().state == "ready"
+    return [answer_to(client, request) for request in requests]
 
 
-def answer_to(engine, request):
+def answer_to(client, request):
     try:
-        return msgspec.to_builtins(engine.assemble(parse_request(request))) | {"contextVersion": 0}
+        return msgspec.to_builtins(client.assemble(parse_request(request))) | {"contextVersion": 0}
     except UsageError as error:
         return {"error": str(error)}
 

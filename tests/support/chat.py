@@ -1,7 +1,6 @@
 import msgspec
 
 from ctxmode.context.tokens import tokenizer_named
-from ctxmode.engine import conversation_requests
 from ctxmode.protocol.request import parse_request
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1eF3hJ5"  # synthetic
@@ -10,17 +9,15 @@ WEB = {"paths": ["web"]}
 
 
 class Chat:
-    """One conversation with an engine in this process, by the requests' own parameters."""
+    """One conversation with a service in this process, by the requests' own parameters."""
 
-    def __init__(self, engine, name="chat"):
-        self.engine = engine
+    def __init__(self, client, name="chat"):
+        self.client = client
         self.name = name
 
     def send(self, method, **params):
         params = {"sessionId": self.name, **params}
-        return msgspec.to_builtins(
-            conversation_requests.answer(self.engine, f"context/{method}", params)
-        )
+        return msgspec.to_builtins(self.client.call(f"context/{method}", params))
 
     def say(self, text, role="user", **params):
         return self.send("record", role=role, text=text, **params)
@@ -38,7 +35,7 @@ class Chat:
     def assemble(self, scope=None, tokens=4000, **params):
         mode = "scoped" if scope else "full"
         given = {"mode": mode, "scope": scope, "sessionId": self.name, "budget": {"tokens": tokens}}
-        answer = msgspec.to_builtins(self.engine.assemble(parse_request(given | params)))
+        answer = msgspec.to_builtins(self.client.assemble(parse_request(given | params)))
         assert tokenizer_named("o200k_base").count(answer["text"]) == answer["tokens"] <= tokens
         return answer
 
@@ -46,9 +43,14 @@ class Chat:
         return self.assemble(scope, **params)["text"]
 
     def export(self):
-        conversations = self.engine.conversations
-        conversations.catch_up()
-        return conversations.export(conversations.address(self.name))
+        self.client.host.conversations.wait_for_summaries()
+        return self.client.conversation(self.name).export()
+
+    def ask(self, params, on_text=lambda _: None):
+        def notify(progress):
+            on_text(progress["value"]["text"])
+
+        return self.client.call("context/ask", params | {"partialResultToken": 1}, notify=notify)
 
 
 def stored_bytes(home):

@@ -10,17 +10,18 @@ import msgspec
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from ctxmode.context.references import references_in
-from ctxmode.engine.engine import Engine
+from ctxmode.context.sources.references import references_in
 from ctxmode.protocol.request import parse_request
 from ctxmode_index.changes.history import Commit, History, patches_by_file
 from ctxmode_index.changes.patches import Patch, read_patches
+from ctxmode_index.document import Text
 from ctxmode_index.indexing.archive_checks import checked_analysis
 from ctxmode_index.policy.content import readable_text
 from ctxmode_index.search.analysis import analyse, digest_of
 from ctxmode_index.search.segment import Segment, SegmentEntry, build_segment
 from ctxmode_index.store.archive import CHECKSUM_BYTES, Archive, RefusedArchiveError, write_archive
 from ctxmode_index.syntax.parse import outline_of
+from support.client import Client
 from support.repository import Repository, function
 
 TRACEBACKS = [
@@ -82,7 +83,7 @@ def tracebacks(_):
 
 @contextmanager
 def queries(folder):
-    """The same texts through the engine, which looks for what they point at."""
+    """The same texts through the service, which looks for what they point at."""
 
     def check(data):
         answer = assemble_now(query=data.decode(errors="replace"), budget={"tokens": 300})
@@ -91,17 +92,17 @@ def queries(folder):
             assert item["text"].split("\n")[0] in repo.read(item["path"])
 
     def assemble_now(**params):
-        return msgspec.to_builtins(engine.assemble(parse_request({"mode": "full", **params})))
+        return msgspec.to_builtins(client.assemble(parse_request({"mode": "full", **params})))
 
     repo = Repository(folder / "shop")
     repo.commit_fixture("shop")
-    engine = Engine(watch=False)
-    engine.add_folder(repo.root.as_uri())
-    engine.catch_up()
+    client = Client(watch=False)
+    client.add_folder(repo.root.as_uri())
+    client.catch_up()
     try:
         yield Target(check, TRACEBACKS)
     finally:
-        engine.shut_down()
+        client.shut_down()
 
 
 @contextmanager
@@ -131,7 +132,9 @@ def records(_):
     def check(data):
         for record in (data, msgpack.encode(replace(true, outline=data))):
             if analysis := checked_analysis(record, text, language):
-                entry = SegmentEntry("a.py", language, digest_of(text, language), text, analysis)
+                entry = SegmentEntry(
+                    "a.py", Text(text, language), digest_of(text, language), analysis
+                )
                 document = Segment(build_segment([entry])).document(0)
                 assert document.lines == text.split("\n")
                 assert all(symbol.name in text for symbol in document.outline.symbols)
@@ -139,7 +142,7 @@ def records(_):
     source = (
         f'import os\n\n\nclass Cart:\n    def total(self):\n        """Net."""\n\n\n{function("f")}'
     )
-    text, language = readable_text("a.py", source)
+    text, language, _ = readable_text("a.py", source)
     true = analyse(text, language, outline_of(text, language, seconds=60))
     assert checked_analysis(msgpack.encode(true), text, language)
     yield Target(check, [msgpack.encode(true), true.outline])

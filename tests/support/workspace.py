@@ -1,4 +1,4 @@
-"""A test as data: a few files in one string, with `$0` for the cursor, on an engine in process."""
+"""A test as data: a few files in one string, with `$0` for the cursor, on a service in process."""
 
 import re
 import textwrap
@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import msgspec
 
-from ctxmode.engine.engine import Engine
 from ctxmode.protocol.request import parse_request
+from support.client import Client
 
 
 def files_in(archive):
@@ -25,23 +25,23 @@ def running(repo, files=None, buffers=None):
     files = files or {}
     if files:
         repo.commit({path: text.replace("$0", "").encode() for path, text in files.items()})
-    engine = Engine(watch=False)
-    engine.add_folder(repo.root.as_uri())
+    client = Client(watch=False)
+    client.add_folder(repo.root.as_uri())
     cursor = {}
     for path, text in (buffers or files).items():
         if "$0" in text:
             *above, typed = text.partition("$0")[0].split("\n")
-            engine.open(repo.uri(path), text.replace("$0", ""), "")
+            client.open(repo.uri(path), text.replace("$0", ""), "")
             cursor["textDocument"] = {"uri": repo.uri(path)}
             cursor["position"] = {"line": len(above), "character": len(typed)}
 
     def assemble(mode="full", **params):
-        engine.catch_up()
+        client.catch_up()
         return msgspec.to_builtins(
-            engine.assemble(parse_request({"mode": mode, **cursor, **params}))
+            client.assemble(parse_request({"mode": mode, **cursor, **params}))
         )
 
     try:
         yield assemble
     finally:
-        engine.shut_down()
+        client.shut_down()

@@ -9,7 +9,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
@@ -17,9 +17,9 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command does
 from synthetic import CHINESE, ENGLISH, FILES, SENTENCES_IN_A_MESSAGE, Language, Script, generate
 
 from ctxmode.context.tokens import tokenizer_named
-from ctxmode.conversation.requests import Record, Remember
-from ctxmode.engine.engine import Engine
-from ctxmode.protocol.request import parse_request
+from ctxmode.host.host import Host
+from ctxmode.service.local import LocalClient
+from ctxmode.service.service import Service
 
 TURNS = 100  # each is a message and its answer
 BUDGET = 120_000
@@ -46,22 +46,21 @@ def main() -> None:
         print("Synthetic data.\n")
         print("| Language | Context | Most tokens | Facts present | Stale | Out of scope |")
         print("|---|---|--:|--:|--:|--:|")
-        with engine_on(root) as engine:
+        with client_on(root) as client:
             for name, language in (("English", ENGLISH), ("Chinese", CHINESE)):
-                measure_recall(engine, name, language, generate(language, *shape))
+                measure_recall(client, name, language, generate(language, *shape))
         if not options.no_timing:
             measure_speed(root, generate(ENGLISH, LONG_CONVERSATION, seed))
 
 
-def measure_recall(engine: Engine, name: str, language: Language, script: Script) -> None:
+def measure_recall(client: LocalClient, name: str, language: Language, script: Script) -> None:
     count = tokenizer_named("o200k_base").count
-    record(engine, name, language, script)
+    record(client, name, language, script)
     for file in FILES:
-        engine.conversations.remember(
-            Remember(name, file, EXPIRED, ttl_seconds=0.01, paths=(file,))
-        )
+        fact = {"key": file, "value": EXPIRED, "ttlSeconds": 0.01, "paths": [file]}
+        client.call("context/remember", {"sessionId": name} | fact)
     time.sleep(0.02)
-    engine.catch_up()
+    client.call("catchUp")
     history = [f"{said.role}: {language.space.join(said.sentences)}\n" for said in script.messages]
     sizes = list(map(count, history))
 
@@ -88,27 +87,27 @@ def measure_recall(engine: Engine, name: str, language: Language, script: Script
         for fact in script.planted:
             scope = {"paths": [fact.file]} if mode == "scoped" else None
             params = {"mode": mode, "scope": scope, "sessionId": name, "query": fact.question}
-            request = parse_request(params | {"budget": {"tokens": BUDGET}, "omit": CODE})
-            texts.append(engine.assemble(request).text)
-            engine.conversations.catch_up()
+            request = params | {"budget": {"tokens": BUDGET}, "omit": CODE}
+            texts.append(client.call("context/assemble", request)["text"])
+            client.service.host.conversations.wait_for_summaries()
         report(f"`{mode}`", texts, is_scoped=mode == "scoped")
         windows = [window(count(text)) for text in texts]
         report("a window of as many tokens", windows, is_scoped=mode == "scoped")
 
 
 def measure_speed(root: Path, script: Script) -> None:
-    with engine_on(root) as engine:
-        record(engine, "long", ENGLISH, script)
-    with engine_on(root) as engine:
+    with client_on(root) as client:
+        record(client, "long", ENGLISH, script)
+    with client_on(root) as client:
 
         def ask(number: int, **params: object) -> float:
             # No two queries are alike, so that no answer comes from the cache.
             query = f"{script.planted[number % len(script.planted)].question} ({number})"
-            request = parse_request({"mode": "full", "query": query, **params})
-            return cpu_milliseconds(lambda: engine.assemble(request))
+            request = {"mode": "full", "query": query, **params}
+            return cpu_milliseconds(lambda: client.call("context/assemble", request))
 
         ask(0)
-        print(f"\n{LONG_CONVERSATION:,} messages; CPU ms of the request's thread\n")
+        print(f"\n{LONG_CONVERSATION:,} messages; CPU ms of the process\n")
         print(f"first request, which loads them: {ask(0, sessionId='long'):.0f}")
         scoped = {"mode": "scoped", "scope": {"paths": [FILES[0]]}}
         for name, params in {
@@ -120,36 +119,38 @@ def measure_speed(root: Path, script: Script) -> None:
             ask(0, **params)
             times = []
             for number in range(1, TIMED_REQUESTS + 1):
-                engine.conversations.catch_up()
+                client.service.host.conversations.wait_for_summaries()
                 if number % 2:  # as in a real conversation, it moves on between requests
                     text = " ".join(script.messages[number].sentences)
-                    engine.conversations.record(Record("long", "user", text, (FILES[0],)))
+                    say(client, "long", "user", text, FILES[0])
                 times.append(ask(number, **params))
             slow = statistics.quantiles(times, n=20)[-1]
             print(f"{name}: median {statistics.median(times):.1f}, 95th percentile {slow:.1f}")
 
 
-def record(engine: Engine, session: str, language: Language, script: Script) -> None:
+def record(client: LocalClient, session: str, language: Language, script: Script) -> None:
     for role, file, sentences in script.messages:
-        engine.conversations.record(Record(session, role, language.space.join(sentences), (file,)))
-    engine.catch_up()
+        say(client, session, role, language.space.join(sentences), file)
+    client.call("catchUp")
+
+
+def say(client: LocalClient, session: str, role: str, text: str, file: str) -> None:
+    client.call(
+        "context/record", {"sessionId": session, "role": role, "text": text, "paths": [file]}
+    )
 
 
 def cpu_milliseconds(work: Callable[[], object]) -> float:
-    began = time.thread_time()
+    began = time.process_time()
     work()
-    return 1000 * (time.thread_time() - began)
+    return 1000 * (time.process_time() - began)
 
 
 @contextmanager
-def engine_on(root: Path) -> Iterator[Engine]:
-    engine = Engine(watch=True)
-    try:
-        engine.add_folder(root.as_uri())
-        engine.catch_up()
-        yield engine
-    finally:
-        engine.shut_down()
+def client_on(root: Path) -> Iterator[LocalClient]:
+    with closing(Service(Host(is_long_lived=True))) as service:
+        (client := LocalClient(service, root)).call("catchUp")
+        yield client
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def scores_of(
 def answer_to(moment: Moment, tokens: int) -> Answer:
     return assemble(
         replace(moment.request, budget=Budget(tokens)), ResolvedScope(), moment.snapshot, 1
-    )
+    ).answer
 
 
 def _by_path(answer: Answer) -> dict[str, str]:

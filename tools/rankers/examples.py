@@ -10,7 +10,6 @@ import numpy as np
 from tools.judge.scores import phrases
 from tools.rankers.record import Moment
 
-from ctxmode.context.predict import expected_at
 from ctxmode.context.rank.chunks import Chunks, Question
 from ctxmode.context.rank.cursor_context import CursorContext
 from ctxmode.context.rank.lines import Lines, lines_near
@@ -19,6 +18,7 @@ from ctxmode.context.rank.symbols import Symbols
 from ctxmode.context.resolve.expressions import chains_in
 from ctxmode.context.scope import ResolvedScope
 from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.sources.predicted import expected_at
 from ctxmode.context.sources.usages import call_sites
 from ctxmode_index.search.searcher import FileKey
 from ctxmode_index.search.sparse import Floats

@@ -5,6 +5,7 @@ Training and its trials then need neither git nor an index.
 
 import argparse
 import copyreg
+import os
 import pickle
 import random
 import tempfile
@@ -18,18 +19,21 @@ from tools.judge.cases import Case, Commit
 from tools.judge.quality import BUDGETS
 from tools.judge.repo import Repo
 
+from ctxmode.context.caches import ContextCaches
 from ctxmode.context.snapshot import WorkspaceSnapshot
-from ctxmode.engine.buffer import Buffer
-from ctxmode.engine.folders import Folders
-from ctxmode.engine.observe import SnapshotBuilder
+from ctxmode.host.host import Host
 from ctxmode.protocol.request import Request, parse_request
-from ctxmode_index.search.searcher import FileKey, SegmentReader
+from ctxmode.session.builder import SnapshotBuilder
+from ctxmode.session.session import Session
+from ctxmode_index.search.deferred import DeferredSegment
+from ctxmode_index.search.searcher import SegmentReader
 from ctxmode_index.search.segment import Segment
-from ctxmode_index.store.locations import Locations
 
 CURSORS_PER_COMMIT = 3
 
-copyreg.pickle(Segment, lambda segment: (Segment, (bytes(segment.buffer),)))
+for kind in (Segment, DeferredSegment):
+    copyreg.pickle(kind, lambda segment: (Segment, (bytes(segment.buffer),)))
+copyreg.pickle(ContextCaches, lambda _: (ContextCaches, ()))
 copyreg.pickle(
     SegmentReader, lambda reader: (SegmentReader, (reader.folder, reader.segment, reader.live))
 )
@@ -58,7 +62,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         repo = Repo(args.repo, Path(scratch).resolve() / "tree")
         moments = list(_moments(repo, args.skip, args.commits, is_judged=args.judged))[::-1]
-        _observe(repo, moments, Locations(Path(scratch) / "cache", Path(scratch) / "data"))
+        os.environ["CTXMODE_HOME"] = f"{scratch}/home"
+        _take_snapshots(repo, moments)
         args.output.write_bytes(pickle.dumps([vars(moment) for moment in moments]))
     print(f"{args.output}: {len(moments)} cases")
 
@@ -101,30 +106,31 @@ def _ordinary_cursor(repo: Repo, commit: Commit, suffix: str) -> list[Case]:
     return [case]
 
 
-def _observe(repo: Repo, moments: list[Moment], locations: Locations) -> None:
+def _take_snapshots(repo: Repo, moments: list[Moment]) -> None:
     """Edits are left unsaved, so that all the cases of one commit share one scan."""
-    folders, base = Folders(locations, lambda: None, watch=False), None
-    folders.add(repo.root.as_uri())
+    host, base = Host(is_long_lived=False), None
+    session = Session(host)
+    session.add_folder(repo.root.as_uri())
     for moment in moments:
         case = moment.case
         if case.base != base:
             repo.check_out(base := case.base, {})
-            folders.indexes()[str(repo.root)].catch_up().result()
-        buffers = []
+            session.state.folders.indexes[str(repo.root)].catch_up().result()
+        for uri in session.state.buffers:
+            session.close(uri)
         params: dict[str, object] = {"query": case.query, "budget": {"tokens": BUDGETS["query"]}}
         if not case.query:
             for path in [*case.tabs, case.path]:
-                buffers.append(Buffer((repo.root / path).as_uri(), case.files[path], ""))
-                buffers[-1].file_key = FileKey(str(repo.root), path)
+                session.open(uri := (repo.root / path).as_uri(), case.files[path], "")
             params = {
-                "textDocument": {"uri": buffers[-1].uri},
+                "textDocument": {"uri": uri},
                 "position": {"line": case.line, "character": len(case.typed)},
                 "omit": ["cursor"],
                 "budget": {"tokens": BUDGETS["cursor"]},
             }
         moment.request = parse_request({"mode": "full", **params})
-        moment.snapshot = SnapshotBuilder(folders, buffers, "utf-32").snapshot(moment.request)
-    folders.remove(repo.root.as_uri())
+        moment.snapshot = SnapshotBuilder(session.state).snapshot(moment.request, host.caches)
+    host.close()
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def examples_in(ranker: str, record: Path) -> Data:
     )
 
 
-def fit(parts: Sequence[Data], index_version: Recipe, without: str) -> dict[str, np.ndarray]:
+def fit(parts: Sequence[Data], recipe: Recipe, without: str) -> dict[str, np.ndarray]:
     features, labels, weights = (np.concatenate([part[n] for part in parts]) for n in (1, 2, 3))
     names = [name for name in parts[0].names if not re.search(without, name)]
     features = features.compress(np.isin(parts[0].names, names), axis=1)
@@ -74,7 +74,7 @@ def fit(parts: Sequence[Data], index_version: Recipe, without: str) -> dict[str,
     features -= means
     features /= scales
     data = Data(names, features, labels, weights / weights.mean())
-    members = [_fit_member(data, index_version, seed) for seed in range(index_version.members)]
+    members = [_fit_member(data, recipe, seed) for seed in range(recipe.members)]
     print(f"{len(names)} signals, {len(labels):,} examples, {int((labels > 0).sum()):,} positive")
 
     # Side by side, the members are one wider network that gives their mean.
@@ -93,7 +93,7 @@ def fit(parts: Sequence[Data], index_version: Recipe, without: str) -> dict[str,
     return {"names": np.array(names)} | {k: v.astype(np.float32) for k, v in stored.items()}
 
 
-def _fit_member(data: Data, index_version: Recipe, seed: int) -> list[np.ndarray]:
+def _fit_member(data: Data, recipe: Recipe, seed: int) -> list[np.ndarray]:
     """The weights and biases of each layer in turn."""
     import torch
     from torch import nn
@@ -101,18 +101,18 @@ def _fit_member(data: Data, index_version: Recipe, seed: int) -> list[np.ndarray
     torch.manual_seed(seed)
     torch.set_num_threads(1)
     inputs, targets, emphasis = map(torch.from_numpy, data[1:])
-    first, second = index_version.widths
+    first, second = recipe.widths
     layers = [nn.Linear(len(data.names), first), nn.Linear(first, second), nn.Linear(second, 1)]
     nn.init.constant_(layers[-1].bias, -6)
     model = nn.Sequential(layers[0], nn.ReLU(), layers[1], nn.ReLU(), layers[2])
     groups = [
-        {"params": [layer.weight for layer in layers], "weight_decay": index_version.decay},
+        {"params": [layer.weight for layer in layers], "weight_decay": recipe.decay},
         {"params": [layer.bias for layer in layers], "weight_decay": 0},
     ]
     optimiser = torch.optim.AdamW(groups)
-    steps = index_version.epochs * -(-len(targets) // BATCH)
+    steps = recipe.epochs * -(-len(targets) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps)
-    for _ in range(index_version.epochs):
+    for _ in range(recipe.epochs):
         for batch in torch.randperm(len(targets)).split(BATCH):
             logits = model(inputs[batch])[:, 0]
             loss = nn.functional.binary_cross_entropy_with_logits(

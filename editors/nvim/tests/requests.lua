@@ -55,6 +55,18 @@ function M.tabs_go_in_order_of_use_with_the_diagnostics()
   has(user.try({ budgit = 3 }).err.message, "budgit")
 end
 
+function M.the_shell_gets_the_selection_and_unsaved_text()
+  user.begin("shop/tax.py", 12)
+  user.press("A  # 税率 🧾 unsaved<Esc>bve")
+  local function printed(...)
+    return vim.system({ "ctxmode", "assemble", "--editor", ... }):wait().stdout
+  end
+  assert(vim.wait(10000, function()
+    return printed("--mode", "reset"):find("\nunsaved\n") ~= nil
+  end, 200))
+  has(printed("--mode", "scoped", "--working-set"), "# 税率 🧾 unsaved")
+end
+
 function M.a_question_searches_everything_unless_a_scope_is_locked()
   user.begin("shop/tax.py", 9)
   local question = { query = "delete_user" }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { Assembler } from "./assembler";
 import { Attention } from "./attention";
 import { registerCommands } from "./commands";
+import { reportFocus } from "./focus";
 import { Follower } from "./follower";
 import { Modes } from "./modes";
 import { providePreview } from "./preview";
@@ -20,6 +21,7 @@ export function activate({ subscriptions, workspaceState }: vscode.ExtensionCont
   const follower = new Follower(assembler);
   subscriptions.push(
     follower.listen(),
+    reportFocus(server, assembler.attention),
     showView(follower),
     showStatusBar(follower),
     providePreview(follower),

@@ -5,7 +5,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, ShowMessageNotification, State } from "vscode-languageclient/node";
 import which from "which";
-import type { Requests } from "./protocol";
+import type { Requests, Whereabouts } from "./protocol";
 import { inert, messageOf } from "./text";
 
 /** A notebook's cells are sent as documents of their own. */
@@ -25,6 +25,8 @@ export class Server {
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when the server starts or stops, and as it indexes. */
   readonly onDidChange = this.changed.event;
+  private readonly started = new vscode.EventEmitter<void>();
+  readonly onDidStart = this.started.event;
 
   async restart(): Promise<void> {
     const turn = ++this.restarts;
@@ -53,6 +55,12 @@ export class Server {
       throw new Error(this.state === "missing" ? howToInstall() : stopped);
     }
     return this.client.sendRequest(method, params ?? {});
+  }
+
+  /** A server that is not running is told nothing. */
+  notify(method: "context/didFocus", params: Whereabouts): void {
+    if (this.state !== "running") return;
+    this.client?.sendNotification(method, params).catch((error) => this.log.warn(messageOf(error)));
   }
 
   private start(command: string): void {
@@ -110,6 +118,7 @@ export class Server {
   private enter(state: ServerState): void {
     this.state = state;
     void vscode.commands.executeCommand("setContext", "ctxmode.server", state);
+    if (state === "running") this.started.fire();
     this.changed.fire();
   }
 

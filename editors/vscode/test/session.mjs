@@ -1,5 +1,6 @@
 // One sitting at the editor. tests/editors/test_vscode.py sets the stage, and runs this.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { eventually, Workbench } from "./workbench.mjs";
@@ -21,6 +22,14 @@ function sent(method) {
 
 const lastRequest = () => sent("context/assemble").at(-1);
 const lastTabs = () => lastRequest().tabs.map(({ uri }) => basename(uri));
+
+function shellSeesTheCursor() {
+  const asked = ["assemble", "--editor", "--mode=scoped", "--working-set"];
+  return eventually(() => {
+    const printed = execFileSync(stage.ctxmode, asked, { cwd: stage.shop, encoding: "utf8" });
+    assert.match(printed, /\(cursor\)[^]*net -= rebate/);
+  });
+}
 
 const steps = {
   async "stays off until the workspace is trusted"() {
@@ -68,6 +77,10 @@ const steps = {
     const rows = (await code.rows.allTextContents()).join("\n");
     assert.match(rows, /Cart\.total[\s\S]*rate_for[\s\S]*banner\.ts/);
     assert.ok((await code.copy()).includes(TYPED));
+    await shellSeesTheCursor();
+    await eventually(() => {
+      assert.equal(sent("context/didFocus").at(-1).position.character, 8 + TYPED.length);
+    });
     const { position, diagnostics, scope } = lastRequest();
     assert.deepEqual(scope, { workingSet: true, definitions: true });
     assert.deepEqual(position, { line: 31, character: 8 + TYPED.length });
@@ -204,6 +217,7 @@ const steps = {
     await code.run("ctxmode: Restart Server");
     await eventually(() => assert.equal(sent("initialize").length, 3));
     assert.ok((await code.copy()).includes(TYPED));
+    await shellSeesTheCursor();
   },
 
   async "takes the server from the machine's settings, and shows what had no room"() {

@@ -1,1 +1,29 @@
 """What changed in each file and when, function by function."""
+
+from ctxmode_index.changes.compare import Piece
+from ctxmode_index.changes.draft import Draft, Point
+from ctxmode_index.changes.log import ChangeLog, Recency
+from ctxmode_index.changes.timeline import (
+    UNKNOWN,
+    Change,
+    Edit,
+    State,
+    Timeline,
+    Version,
+    edits_between,
+)
+
+__all__ = [
+    "UNKNOWN",
+    "Change",
+    "ChangeLog",
+    "Draft",
+    "Edit",
+    "Piece",
+    "Point",
+    "Recency",
+    "State",
+    "Timeline",
+    "Version",
+    "edits_between",
+]

@@ -19,6 +19,8 @@ NAME_SHIFT = 32
 
 
 class Piece(NamedTuple):
+    """A function, or one line outside every function."""
+
     rows: range
     fingerprint: int  # a hash of its name, then NAME_SHIFT bits that hash its text
     qualified_name: str
@@ -28,14 +30,16 @@ class Piece(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """How a version differs from the one before."""
+
     origins: list[int]  # each row's row in the old version, or NEW
     changed: list[tuple[Piece, list[int]]]  # each with the rows at which it differs
 
 
 def compare(new: Document, old: Document | None) -> Comparison:
-    old_lines = old.lines if old else []
-    prefix, suffix = common_ends(new.lines, old_lines)
-    middle = range(prefix, len(new.lines) - suffix)
+    lines, old_lines = new.comparable_lines, old.comparable_lines if old else []
+    prefix, suffix = common_ends(lines, old_lines)
+    middle = range(prefix, len(lines) - suffix)
     old_middle = range(prefix, len(old_lines) - suffix)
     origins = [*range(prefix), *[NEW] * len(middle), *range(old_middle.stop, len(old_lines))]
 
@@ -51,7 +55,7 @@ def compare(new: Document, old: Document | None) -> Comparison:
         and function.rows.stop >= middle.start
         and function not in twins
     ]
-    loose = [row for row in _loose_rows(middle, functions) if new.lines[row].strip()]
+    loose = [row for row in _loose_rows(middle, functions) if lines[row].strip()]
 
     spare: dict[str, deque[int]] = defaultdict(deque)
     matched = set(twins.values())
@@ -60,7 +64,7 @@ def compare(new: Document, old: Document | None) -> Comparison:
         if row in old_middle:
             spare[old_lines[row]].append(row)
     for row in chain(loose, *(function.rows for function in edited)):
-        if origins[row] == NEW and (rows := spare.get(new.lines[row])):
+        if origins[row] == NEW and (rows := spare.get(lines[row])):
             origins[row] = rows.popleft()
 
     changed = [(function, _differing_rows(function.rows, origins)) for function in edited]
@@ -74,7 +78,7 @@ def _functions(document: Document) -> list[Piece]:
 
 def _piece(document: Document, rows: range, function: Symbol | None = None) -> Piece:
     name, qualified_name = (function.name, function.qualified_name) if function else ("", "")
-    text_hash = _hash_of(document.lines[rows.start : rows.stop])
+    text_hash = _hash_of(document.comparable_lines[rows.start : rows.stop])
     return Piece(rows, crc32(name.encode()) << NAME_SHIFT | text_hash, qualified_name)
 
 

@@ -1,7 +1,8 @@
 """What git knows of a work tree, through the plumbing commands that are safe in any repository."""
 
+import hashlib
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,19 @@ from ctxmode_index.git.process import GitError, run, stream
 _SUBMODULE_MODE = "160000"
 _LINK_MODE = "120000"
 _BLOCK_BYTES = 1 << 20
+# What people do link in a git folder, or what other repositories and programs keep there.
+_NO_HISTORY = {
+    "hooks",
+    "info",
+    "config",
+    "description",
+    "modules",
+    "worktrees",
+    "lfs",
+    "annex",
+    "svn",
+    "rr-cache",
+}
 
 
 class Tracked(NamedTuple):
@@ -26,6 +40,8 @@ UNTRACKED = Tracked()
 
 
 class Contents(NamedTuple):
+    """What git lists in a work tree."""
+
     files: dict[str, Tracked]  # tracked, or untracked and not ignored
     nested: list[str]  # folders that are repositories of their own
 
@@ -53,6 +69,7 @@ class Repository:
             folder, (folder / git_dir).resolve(), (folder / common_dir).resolve(), hash_name
         )
         found._check_that_it_belongs_to((folder / way_up).resolve())
+        found._check_for_links()
         return None if way_up and found.rules_against(["."]) else found
 
     def head(self) -> str | None:
@@ -72,9 +89,11 @@ class Repository:
         except (GitError, ValueError):
             return None
 
-    def contents(self, head: str | None) -> Contents:
+    def contents(self, head: str | None, named: Sequence[str] = ()) -> Contents:
+        """Every file, or only the staged versions of those with certain names."""
         files, nested = {}, []
-        listing = ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]
+        listing = ["ls-files", "-z", "-t", "--stage"]
+        listing += [f":(glob)**/{name}" for name in named] or ["--others", "--exclude-standard"]
         for record in run(self.folder, listing).split("\0")[:-1]:
             if record.startswith("?"):
                 if record.endswith("/"):
@@ -90,10 +109,32 @@ class Repository:
                 files[path] = Tracked(
                     blob, blob if head else None, tag == "S" and mode != _LINK_MODE
                 )
-        for path, _, committed in self.staged_against(head) if head else ():
+        for path, _, committed in self.staged_against(head) if head and not named else ():
             if path in files:
                 files[path] = files[path]._replace(committed=committed)
         return Contents(files, nested)
+
+    def files_named(self, commit: str, names: Sequence[str]) -> dict[str, bytes | None]:
+        """A commit's files of these names, by their paths from the top. None if it has no text."""
+        nothing = hashlib.new(self.hash_name, b"tree 0\0").hexdigest()
+        wanted = [f":(top,glob)**/{name}" for name in names]
+        records = self.run(["diff-tree", "-z", "-r", nothing, commit, "--", *wanted]).split("\0")
+        files = {
+            path: each.split(" ") for each, path in zip(records[::2], records[1::2], strict=False)
+        }
+        blobs = (
+            self.blobs(
+                {blob: _BLOCK_BYTES for _, mode, _, blob, _ in files.values() if mode != _LINK_MODE}
+            )
+            if files
+            else {}
+        )
+        return {path: blobs.get(details[3]) for path, details in files.items()}
+
+    def ignored_paths(self) -> list[str]:
+        """What git ignores and does not track. A folder stands for all in it, and ends in "/"."""
+        options = ["--others", "--ignored", "--exclude-standard", "--directory"]
+        return self.run(["ls-files", "-z", *options]).split("\0")[:-1]
 
     def rules_against(self, paths: Iterable[str]) -> dict[str, str]:
         """The ignored ones among the paths, each with its rule as `file:line: pattern`."""
@@ -160,11 +201,27 @@ class Repository:
         if os.path.exists(owner) and not owner.samefile(top):  # one that is gone has been moved
             raise GitError(f"its .git is that of {owner}")
 
+    def _check_for_links(self) -> None:
+        """Or it could borrow another project's branches and objects. `git clone` makes no link."""
+        pending = [str(folder) for folder in {self.git_dir, self.common_dir}]
+        for folder in pending:
+            with suppress(OSError), os.scandir(folder) as entries:
+                is_top = Path(folder) in (self.git_dir, self.common_dir)
+                for entry in (e for e in entries if not (is_top and e.name in _NO_HISTORY)):
+                    if entry.is_symlink():
+                        if not Path(os.path.realpath(entry)).is_relative_to(self.common_dir):
+                            raise GitError(f"{entry.path} is a link that leads out of .git")
+                    # A loose object is of use only to one who knows its id, and they are many.
+                    elif entry.is_dir() and not (
+                        folder.endswith("objects") and len(entry.name) == 2
+                    ):
+                        pending.append(entry.path)
 
-def users_ignore_file() -> str:
-    """The file of patterns that the user has git ignore in every repository."""
+
+def users_file(setting: str, usual_name: str) -> str:
+    """The user's own ignore or attributes file, which holds in every repository."""
     with suppress(GitError):
-        asked = ["config", "--path", "--get", "core.excludesFile"]
+        asked = ["config", "--path", "--get", setting]
         return run(Path(os.path.abspath(os.sep)), asked).removesuffix("\n")
     settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    return f"{settings}/git/ignore"
+    return f"{settings}/git/{usual_name}"

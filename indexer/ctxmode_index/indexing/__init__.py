@@ -1,1 +1,26 @@
 """Keeps one workspace folder's index equal to its files."""
+
+from ctxmode_index.indexing.folder_index import FolderIndex
+from ctxmode_index.indexing.indexer import NOT_IN_THE_CLONE, sources_of
+from ctxmode_index.indexing.ingest import PARSE_SECONDS, content_cache, read_texts
+from ctxmode_index.indexing.live import LiveIndex
+from ctxmode_index.indexing.overlay import Analyser, Content, Overlay
+from ctxmode_index.indexing.versions import versions_at
+from ctxmode_index.indexing.watcher import Watcher
+from ctxmode_index.indexing.workers import Workers
+
+__all__ = [
+    "NOT_IN_THE_CLONE",
+    "PARSE_SECONDS",
+    "Analyser",
+    "Content",
+    "FolderIndex",
+    "LiveIndex",
+    "Overlay",
+    "Watcher",
+    "Workers",
+    "content_cache",
+    "read_texts",
+    "sources_of",
+    "versions_at",
+]

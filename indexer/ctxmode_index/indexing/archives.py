@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ctxmode_index.indexing import indexer
 from ctxmode_index.indexing.archive_checks import checked_analysis, largest_record
+from ctxmode_index.indexing.bulk import SEGMENTS_WHILE_BUILDING
 from ctxmode_index.indexing.ingest import (
     PARSE_SECONDS,
     FileSource,
@@ -24,16 +25,16 @@ from ctxmode_index.indexing.ingest import (
 )
 from ctxmode_index.indexing.segment_store import SegmentStore
 from ctxmode_index.indexing.workers import Workers
+from ctxmode_index.locations import Locations
 from ctxmode_index.policy.content import LARGEST_CODE
-from ctxmode_index.policy.listing import list_files
+from ctxmode_index.policy.policy import ExclusionPolicy
 from ctxmode_index.search.analysis import Analysis, digest_of
 from ctxmode_index.search.segment import SegmentEntry, build_segment
 from ctxmode_index.store.archive import Archive, RefusedArchiveError, write_archive
-from ctxmode_index.store.locations import Locations
 
 
 class Shard(NamedTuple):
-    """A file's shard goes by its path alone, so machines agree without talking."""
+    """One share of a folder's files. It goes by path alone, so machines agree on it."""
 
     number: int  # from one
     total: int
@@ -47,12 +48,16 @@ WHOLE = Shard(1, 1)
 
 @dataclass
 class Imported:
+    """The counts of an import."""
+
     imported: int = 0  # files whose records came from the archives
     rejected: int = 0  # files whose records did not fit their text
 
 
 @dataclass
 class Exported:
+    """The counts of an export."""
+
     files: int = 0
     chunks: int = 0
     parsed: int = 0
@@ -76,7 +81,7 @@ def import_archives(
                 total.rejected += batch.rejected
                 is_related |= batch.is_related
             if is_related:
-                store.merge_due(workers, indexer.SEGMENTS_WHILE_BUILDING)
+                store.merge_due(workers, SEGMENTS_WHILE_BUILDING)
         if not is_related and shard == WHOLE and any(map(len, archives)):
             names = " and ".join(map(str, files))
             verb = "fits" if len(files) == 1 else "fit"
@@ -125,7 +130,7 @@ class _Share:
 
     def __init__(self, root: Path, shard: Shard) -> None:
         self._root = root
-        self._listing = list_files(root)
+        self._listing = ExclusionPolicy.scan(root).listing
         self._sizes = {p: self._size(p) for p in self._listing.files if shard.holds(p)}
         self.excluded = sum(map(shard.holds, self._listing.excluded))
 
@@ -168,30 +173,31 @@ def _export_batch(
 def _import_batch(
     root: Path, locations: Locations, archives: list[Archive], sources: list[FileSource]
 ) -> _Batch:
-    """Reading a file is most of the work that is left, so its segment is built here and now."""
+    """Checks a batch's records and builds its segment, since the files are read here anyway."""
     states, texts = read_texts(root, sources)
     batch = _Batch(ingested=Ingested({path: s for path, s in states.items() if s.skipped}))
     entries = []
-    for path, text, language in texts:
+    for path, readable in texts:
+        text, language, _ = readable
         digest = digest_of(text, language)
         offered = [r for a in archives if (r := a.read(digest, largest_record(text))) is not None]
         analyses = (checked_analysis(record, text, language) for record in offered)
         if analysis := next(filter(None, analyses), None):
-            entries.append(SegmentEntry(path, language, digest, text, analysis))
+            entries.append(SegmentEntry(path, readable, digest, analysis))
         else:
             batch.rejected += bool(offered)
     # Any two repositories have an empty file in common.
-    batch.is_related = any(entry.text.strip() for entry in entries)
+    batch.is_related = any(entry.text.content.strip() for entry in entries)
     if not batch.is_related:
         return batch
     # What this machine worked out for itself is never replaced.
     cache = content_cache(locations)
     own = cache.get([entry.digest for entry in entries])
     cache.put({e.digest: msgpack.encode(e.analysis) for e in entries if e.digest not in own})
-    for place, entry in enumerate(entries):
-        batch.ingested.states[entry.path] = replace(states[entry.path], digest=entry.digest)
+    for number, entry in enumerate(entries):
+        batch.ingested.states[entry.path] = replace(states[entry.path], digest=entry.version)
         if record := own.get(entry.digest):
-            entries[place] = entry._replace(analysis=msgpack.decode(record, type=Analysis))
+            entries[number] = entry._replace(analysis=msgpack.decode(record, type=Analysis))
     batch.imported = len(entries)
     batch.ingested.segment = store_segment(locations.workspace(root), [build_segment(entries)])
     return batch

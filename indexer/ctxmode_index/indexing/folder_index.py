@@ -3,11 +3,16 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
+from pathlib import Path
 
 from ctxmode_index.changes.log import ChangeLog
 from ctxmode_index.changes.timeline import Timeline
 from ctxmode_index.document import Document
-from ctxmode_index.policy.listing import Listing, list_files
+from ctxmode_index.policy.content import ExcludedError
+from ctxmode_index.policy.listing import Listing
+from ctxmode_index.policy.policy import ExclusionPolicy
+from ctxmode_index.policy.rules import Exclusion
 from ctxmode_index.search.searcher import SegmentReader, locate
 
 
@@ -15,6 +20,7 @@ from ctxmode_index.search.searcher import SegmentReader, locate
 class FolderIndex:
     """All that a request may know of one folder's saved files. It never changes."""
 
+    policy: ExclusionPolicy
     readers: tuple[SegmentReader, ...] = ()
     changes: ChangeLog = field(default_factory=ChangeLog)
     listing: Listing = field(default_factory=Listing)
@@ -23,6 +29,11 @@ class FolderIndex:
     is_listed: bool = False
     parsed: int = 0  # files that no cache had, since this process began
     problems: tuple[str, ...] = ()  # what the user should know of, though the index is right
+
+    @classmethod
+    def unlisted(cls, root: Path) -> "FolderIndex":
+        """The index of a folder of which nothing is known yet."""
+        return cls(ExclusionPolicy(root))
 
     @property
     def is_complete(self) -> bool:
@@ -36,17 +47,43 @@ class FolderIndex:
     def chunk_count(self) -> int:
         return sum(int(reader.live_chunks.sum()) for reader in self.readers)
 
+    @property
+    def paths(self) -> set[str]:
+        return {path for each in self.readers for path in compress(each.segment.paths, each.live)}
+
     def by_present_rules(self) -> "FolderIndex":
-        """Less the files that have been excluded since the listing. Raises OSError."""
-        now = list_files(self.listing.root, self.listing.apart)
+        """The same less the files that have been excluded since the listing. Raises OSError."""
+        if not self.is_listed:
+            return self.unlisted(self.policy.root)
+        policy = ExclusionPolicy.scan(self.listing.root, self.listing.apart)
+        now = policy.listing
         gone = (self.listing.files.keys() - now.files.keys()) | now.excluded.keys()
+        gone |= self.listing.allowed - now.allowed
         return replace(
             self,
+            policy=policy,
             readers=tuple(reader.without(gone) for reader in self.readers),
-            listing=replace(self.listing, rules=now.rules),
             skipped={**self.skipped, **now.excluded},
             waiting=frozenset(self.waiting) - gone,
         )
+
+    def exclusions(self, paths: Collection[str]) -> dict[str, Exclusion]:
+        """The policy's verdicts on any paths, and on what the files there hold."""
+        try:
+            found = self.policy.exclusions(paths)
+        except OSError as error:  # the rules cannot be applied
+            return dict.fromkeys(paths, Exclusion(str(error)))
+        for path in (path for path in paths if path not in found and not self.holds(path)):
+            try:
+                if reason := self.skipped.get(path):
+                    raise ExcludedError(reason)
+                if (self.policy.root / path).is_file():
+                    self.policy.read(path)
+            except ExcludedError as error:
+                found[path] = Exclusion(str(error))
+            except OSError:
+                pass
+        return found
 
     def holds(self, path: str) -> bool:
         return locate(self.readers, path) is not None

@@ -1,6 +1,5 @@
 """The work that turns files into a segment. It runs in a worker, or in place when it is small."""
 
-import hashlib
 import logging
 import os
 import time
@@ -14,16 +13,18 @@ from typing import NamedTuple
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from ctxmode_index.cancellation import checkpoint
+from ctxmode_index.document import Text
+from ctxmode_index.git.filters import blob_ids
+from ctxmode_index.locations import Locations
 from ctxmode_index.policy.content import ExcludedError, readable_bytes
-from ctxmode_index.policy.paths import read_file
+from ctxmode_index.policy.files import read_file
 from ctxmode_index.search.analysis import Analysis, analyse, digest_of
 from ctxmode_index.search.columns import Pieces
 from ctxmode_index.search.searcher import Mask
 from ctxmode_index.search.segment import Segment, SegmentEntry, build_segment, merge_segments
+from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.store.files import MappedFile, write_whole
-from ctxmode_index.store.locations import Locations
-from ctxmode_index.store.table import BlobCache
-from ctxmode_index.syntax.languages import Language
 from ctxmode_index.syntax.parse import outline_of, windows_outline
 
 log = logging.getLogger(__name__)
@@ -33,7 +34,6 @@ SETTLED_NANOSECONDS = 2_000_000_000  # a younger mtime may be shared with a writ
 PARSE_SECONDS = 10.0
 
 Stamp = tuple[int, int, int, int]
-Text = tuple[str, str, Language]  # with its path first
 Stored = Path | bytes  # a segment in its file, or in memory
 
 
@@ -45,22 +45,30 @@ class FileState(Struct, array_like=True, frozen=True, gc=False):
     blobs: tuple[str, ...]  # the ids that git could have for it
     digest: bytes = b""
     skipped: str | None = None
+    is_allowed: bool = False  # by the user's settings, when it was read
 
 
 class FileSource(NamedTuple):
+    """A file to read, of those that the policy has listed."""
+
     path: str
     hash_name: str
     content: bytes | None = None  # from git's objects, for a file that is not checked out
+    is_allowed: bool = False
 
 
 @dataclass
 class Ingested:
+    """What became of a batch of files."""
+
     states: dict[str, FileState] = field(default_factory=dict)
     segment: Stored | None = None
     parsed: int = 0  # files that the cache did not have
 
 
 class Analysed(NamedTuple):
+    """Entries, and how many of them the cache did not have."""
+
     entries: list[SegmentEntry]
     parsed: int
 
@@ -75,7 +83,7 @@ def ingest(root: Path, locations: Locations, sources: list[FileSource], seconds:
     result = Ingested(states)
     entries, result.parsed = analyse_texts(texts, content_cache(locations), seconds)
     for entry in entries:
-        result.states[entry.path] = replace(result.states[entry.path], digest=entry.digest)
+        result.states[entry.path] = replace(result.states[entry.path], digest=entry.version)
     result.segment = build_segment(entries) if entries else None
     return result
 
@@ -93,17 +101,21 @@ def merge_to_disk(folder: Path, sources: Sequence[tuple[Stored, Mask]]) -> Store
     return store_segment(folder, merge_segments([(open_segment(s), live) for s, live in sources]))
 
 
-def read_texts(root: Path, sources: list[FileSource]) -> tuple[dict[str, FileState], list[Text]]:
-    """The state of each file that is there, and the text of each that the gate lets in."""
+def read_texts(
+    root: Path, sources: list[FileSource]
+) -> tuple[dict[str, FileState], list[tuple[str, Text]]]:
+    """The state of each file that is there, and the text of each that may be shown."""
     states, texts = {}, []
     for source in sources:
         with suppress(FileNotFoundError):
-            states[source.path], content = read_source(root, source)
+            state, content = read_source(root, source)
+            path, is_allowed = source.path, source.is_allowed
             try:
-                if not states[source.path].skipped:
-                    texts.append((source.path, *readable_bytes(source.path, content)))
+                if not state.skipped:
+                    texts.append((path, readable_bytes(path, content, is_allowed=is_allowed)))
             except ExcludedError as reason:
-                states[source.path] = replace(states[source.path], skipped=str(reason))
+                state = replace(state, skipped=str(reason))
+            states[path] = replace(state, is_allowed=True) if is_allowed else state
     return states, texts
 
 
@@ -131,36 +143,30 @@ def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_mtime_ns % 2**63, status.st_ctime_ns, status.st_size, status.st_ino % 2**63
 
 
-def blob_ids(content: bytes, hash_name: str) -> tuple[str, ...]:
-    """Git may have stored the file as it is, or with its line ends converted."""
-    forms = [content, content.replace(b"\r\n", b"\n")] if b"\r\n" in content else [content]
-    return tuple(hashlib.new(hash_name, b"blob %d\0%b" % (len(f), f)).hexdigest() for f in forms)
-
-
-def analyse_texts(texts: Sequence[Text], cache: BlobCache, seconds: float) -> Analysed:
-    """For each path, text and language, an entry; through the cache.
+def analyse_texts(texts: Sequence[tuple[str, Text]], cache: BlobCache, seconds: float) -> Analysed:
+    """An entry for each path and text, through the cache.
 
     A deadline that is shorter than PARSE_SECONDS raises TimeoutError, so that the caller can try
     elsewhere. One of zero, or the full one once it has passed, gives plain windows.
     """
-    digests = [digest_of(text, language) for _, text, language in texts]
+    digests = [digest_of(text.content, text.language) for _, text in texts]
     known = {k: msgpack.decode(v, type=Analysis) for k, v in cache.get(digests).items()}
     fresh: dict[bytes, Analysis] = {}
     entries, parsed = [], 0
-    for (path, text, language), digest in zip(texts, digests, strict=True):
+    for (path, text), digest in zip(texts, digests, strict=True):
+        checkpoint()
+        content, language, _ = text
         parsed += digest not in known
         if digest not in known and digest not in fresh:
             try:
-                outline = outline_of(text, language, seconds=seconds) if seconds else None
+                outline = outline_of(content, language, seconds=seconds) if seconds else None
             except TimeoutError:
                 if seconds < PARSE_SECONDS:
                     raise
                 log.warning("%s took too long to parse, and is indexed without symbols", path)
                 outline = None
-            fresh[digest] = analyse(text, language, outline or windows_outline(text))
-        entries.append(
-            SegmentEntry(path, language, digest, text, known.get(digest) or fresh[digest])
-        )
+            fresh[digest] = analyse(content, language, outline or windows_outline(content))
+        entries.append(SegmentEntry(path, text, digest, known.get(digest) or fresh[digest]))
     cache.put({digest: msgpack.encode(analysis) for digest, analysis in fresh.items()})
     return Analysed(entries, parsed)
 

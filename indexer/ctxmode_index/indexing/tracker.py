@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from msgspec import structs
+
 from ctxmode_index.changes.compare import NAME_SHIFT, Piece
 from ctxmode_index.changes.draft import Draft
 from ctxmode_index.changes.history import History, read_history
@@ -13,21 +15,28 @@ from ctxmode_index.indexing.ingest import FileState
 from ctxmode_index.indexing.segment_store import SegmentStore
 from ctxmode_index.indexing.versions import read_versions
 from ctxmode_index.policy.listing import Blob, Listing
+from ctxmode_index.policy.policy import ExclusionPolicy
+from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.store.change_times import ChangeTimes
-from ctxmode_index.store.locations import index_version
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.store.version import code_version
+
+_Versions = dict[str, tuple[FileState, Tracked]]  # what the disk and git have of each file
 
 
 class Tracker:
+    """Follows the files that differ from git's index or from HEAD."""
+
     def __init__(self, times: ChangeTimes, drafts: Mapping[str, Draft], cache: BlobCache) -> None:
         self._times = times
         self._drafts = drafts
         self._cache = cache
-        self._versions: dict[str, tuple[FileState, Tracked]] = {}
+        self._versions: _Versions = {}
+        self._only_filtered: _Versions = {}
         self._old_documents: dict[Blob, Document | None] = {}
         self._log = ChangeLog()
 
-    def update(self, listing: Listing, store: SegmentStore) -> ChangeLog:
+    def update(self, policy: ExclusionPolicy, store: SegmentStore) -> ChangeLog:
+        listing = policy.listing
         versions = {
             path: (state, tracked)
             for path, state in store.states.items()
@@ -35,17 +44,35 @@ class Tracker:
             or tracked.staged != tracked.committed
             if not state.skipped
         }
+        if versions and policy.has_filters:
+            versions = self._see_through_filters(listing, versions)
         histories = self._histories(listing)
         if histories != self._log.histories:  # a partial clone may now have what it lacked
             self._forget_missing_documents()
         moved = [path for path, version in versions.items() if self._versions.get(path) != version]
         self._times.load(moved)
-        self._read_old_documents(listing, versions)
+        self._read_old_documents(policy, versions)
         uncommitted = {p: file for p, file in self._log.uncommitted.items() if p in versions}
         uncommitted |= {path: self._observe(path, *versions[path], store) for path in moved}
         self._versions = versions
         self._log = ChangeLog(uncommitted, histories, self._log.timelines)
         return self._log
+
+    def _see_through_filters(self, listing: Listing, versions: _Versions) -> _Versions:
+        """A file that only one of git's filters has rewritten counts as its staged version."""
+        known = {p: each for p, each in self._only_filtered.items() if versions.get(p) == each}
+        doubtful = [
+            (path, tracked.staged)
+            for path, (state, tracked) in versions.items()
+            if tracked.staged and tracked.staged not in state.blobs and path not in known
+        ]
+        known |= {path: versions[path] for path in listing.only_filtered(doubtful)}
+        self._only_filtered = known
+        return {p: each for p, each in versions.items() if p not in known} | {
+            path: (structs.replace(state, blobs=(tracked.staged,)), tracked)
+            for path, (state, tracked) in known.items()
+            if tracked.staged != tracked.committed
+        }
 
     def _observe(
         self, path: str, state: FileState, tracked: Tracked, store: SegmentStore
@@ -59,7 +86,7 @@ class Tracker:
         # Times that were taken from these very versions spare a restart from reading the file.
         # Another release may cut them into other pieces.
         versions = tracked.staged, tracked.committed, bool(file.staged), bool(file.committed)
-        version = f"{index_version()} {state.digest.hex()} {versions}"
+        version = f"{code_version()} {state.digest.hex()} {versions}"
         if known.saved_version == version:
             return replace(file, times=known.saved)
 
@@ -83,9 +110,7 @@ class Tracker:
             self._times.update(path, saved=times, saved_version=version)
         return replace(file, times=times)
 
-    def _read_old_documents(
-        self, listing: Listing, versions: Mapping[str, tuple[FileState, Tracked]]
-    ) -> None:
+    def _read_old_documents(self, policy: ExclusionPolicy, versions: _Versions) -> None:
         wanted = {
             (path, blob)
             for path, (state, tracked) in versions.items()
@@ -95,7 +120,7 @@ class Tracker:
             )
             if blob
         }
-        read = read_versions(listing, wanted - self._old_documents.keys(), self._cache)
+        read = read_versions(policy, wanted - self._old_documents.keys(), self._cache)
         self._old_documents = {key: self._old_documents.get(key) for key in wanted} | read
 
     def _forget_missing_documents(self) -> None:

@@ -1,68 +1,84 @@
-"""Earlier versions of files, read from git through the same gate as the disk."""
+"""Earlier versions of files, read from git under the same policy as the disk."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from pathlib import Path
 
 from msgspec import msgpack
 
-from ctxmode_index.document import Document, split_lines
+from ctxmode_index.cancellation import checkpoint
+from ctxmode_index.document import Document
+from ctxmode_index.git.repository import UNTRACKED
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.ingest import PARSE_SECONDS, analyse_texts
-from ctxmode_index.policy.content import ExcludedError, readable_bytes
-from ctxmode_index.policy.listing import Blob, Listing, ignored_among
-from ctxmode_index.policy.paths import PathGate
-from ctxmode_index.store.table import BlobCache
+from ctxmode_index.policy.content import ExcludedError
+from ctxmode_index.policy.listing import Blob
+from ctxmode_index.policy.policy import ExclusionPolicy
+from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.syntax.outline import Outline
 
 
 def read_versions(
-    listing: Listing, wanted: Collection[Blob], cache: BlobCache
+    policy: ExclusionPolicy, wanted: Collection[Blob], cache: BlobCache
 ) -> dict[Blob, Document]:
-    """Those that the clone has and that the gate lets in."""
-    contents = listing.read_blobs(wanted)
+    """Those that the clone has, and whose content may be shown."""
+    contents = policy.listing.read_blobs(wanted)
     texts = {}
     for path, blob in wanted:
+        checkpoint()
         with suppress(KeyError, ExcludedError):
-            texts[path, blob] = (path, *readable_bytes(path, contents[blob]))
+            texts[path, blob] = path, policy.from_bytes(path, contents[blob])
     entries, _ = analyse_texts(list(texts.values()), cache, PARSE_SECONDS)
-    return {
-        key: Document(
-            path, language, split_lines(text), msgpack.decode(analysis.outline, type=Outline)
-        )
-        for key, (path, language, _, text, analysis) in zip(texts, entries, strict=True)
-    }
+    documents = {}
+    for key, (path, text, _, analysis) in zip(texts, entries, strict=True):
+        checkpoint()
+        documents[key] = text.document(path, msgpack.decode(analysis.outline, type=Outline))
+    return documents
 
 
-def differences(
-    root: Path, index: FolderIndex, bases: Mapping[str, str], unsaved: Collection[str]
-) -> dict[str, str | None]:
-    """The readable files that may differ from a commit, each with its blob there if it had one.
+def versions_at(
+    index: FolderIndex, bases: Mapping[str, str], unsaved: Collection[str], cache: BlobCache
+) -> dict[str, Document | None]:
+    """The readable files that may differ from a commit, each with its version there.
 
-    `bases` has that commit for each checkout that has any, by its prefix.
+    `bases` has that commit for each checkout that has any, by its prefix. A file that was not
+    there has None, and so has one whose version there may not be read.
     """
-    listing = index.listing
-    gone = (p for p in listing.files if not index.holds(p) and p not in index.waiting)
+    policy, origins = index.policy, _origins(index, bases, unsaved)
+    old_paths = {old_path for old_path, blob in origins.values() if blob}
+    withheld = policy.excluded_versions(bases, old_paths)
+    heads = {prefix: head for prefix, _, head in index.listing.checkouts if head}
+    if heads != bases:  # the rule for a file that is gone may have gone with it
+        withheld |= policy.excluded_versions(heads, [p for p in old_paths if not index.holds(p)])
+    refused = {*policy.exclusions(origins), *index.skipped, *index.waiting}
     blobs = {
-        path: tracked.staged if (tracked := listing.files.get(path)) else None
+        path: None if old_path in withheld else blob
+        for path, (old_path, blob) in sorted(origins.items())
+        if path not in refused
+    }
+    # The indexer has read HEAD's versions of the changed files already.
+    known = {
+        (path, blob): file.committed
+        for path, file in index.changes.uncommitted.items()
+        if file.committed and (blob := index.listing.files[path].committed)
+    }
+    known |= read_versions(policy, {(p, b) for p, b in blobs.items() if b} - known.keys(), cache)
+    return {path: known.get((path, blob or "")) for path, blob in blobs.items()}
+
+
+def _origins(
+    index: FolderIndex, bases: Mapping[str, str], unsaved: Collection[str]
+) -> dict[str, tuple[str, str | None]]:
+    """The files that may differ from the bases, each with its path and blob there."""
+    listing, held = index.listing, index.paths
+    gone = (path for path in listing.files if path not in held)
+    origins = {
+        path: (path, listing.files.get(path, UNTRACKED).staged)
         for path in (*index.changes.uncommitted, *unsaved, *gone)
     }
     for prefix, repository, _ in listing.checkouts:
         if prefix not in bases:
-            blobs |= {path: None for path in blobs if path.startswith(prefix)}
+            origins |= {path: (path, None) for path in origins if path.startswith(prefix)}
             continue
         for path, old_path, blob in repository.staged_against(bases[prefix], follow_renames=True):
-            if old_path == path or not _unreadable(root, [prefix + old_path]):
-                blobs[prefix + path] = blob
-            else:
-                blobs[prefix + path] = None
-    refused = _unreadable(root, [path for path in blobs if path not in listing.files])
-    return {p: blob for p, blob in blobs.items() if p not in refused and p not in index.skipped}
-
-
-def _unreadable(root: Path, paths: list[str]) -> set[str]:
-    """A file that is excluded today stays so in every earlier version."""
-    if not paths:
-        return set()
-    gate = PathGate(root)
-    return {path for path in paths if gate.reason_against(path)} | ignored_among(root, paths)
+            origins[prefix + path] = prefix + old_path, blob
+    return origins

@@ -1,14 +1,18 @@
-"""The gate's second half: what a text looks like once it is in.
+"""Judges a file by what it holds, and makes of it the text that may be shown.
 
 Disk, buffers and git's objects all come through here. Credentials are redacted on the way in, so
 no later stage ever holds one.
 """
 
+from zlib import crc32
+
+from ctxmode_index.document import Provenance, Text
+from ctxmode_index.git.filters import LFS_POINTER
+from ctxmode_index.languages import Language, language_of
 from ctxmode_index.policy import builtin
 from ctxmode_index.policy.redaction.scan import redact
-from ctxmode_index.syntax.languages import Language, language_of
 from ctxmode_index.text import notebooks
-from ctxmode_index.text.decoding import decode, plain
+from ctxmode_index.text.decoding import decode_file, plain
 
 LARGEST_CODE = 4 << 20  # bytes
 LARGEST_OTHER_TEXT = 1 << 20
@@ -17,7 +21,7 @@ LONGEST_SHEBANG = 200
 
 
 class ExcludedError(Exception):
-    """Its message is the reason."""
+    """A file may not be read. The message is the reason."""
 
 
 def largest_file(path: str) -> int:
@@ -25,18 +29,26 @@ def largest_file(path: str) -> int:
     return LARGEST_NOTEBOOK if notebooks.is_named_as_notebook(path) else LARGEST_CODE
 
 
-def readable_bytes(path: str, content: bytes) -> tuple[str, Language]:
+def readable_bytes(path: str, content: bytes, *, is_allowed: bool = False) -> Text:
     if len(content) > largest_file(path):
         raise ExcludedError("too large")
-    if (text := decode(content)) is None:
-        raise ExcludedError("binary")
-    return readable_text(path, text)
+    if content.startswith(LFS_POINTER):
+        raise ExcludedError("Git LFS pointer")
+    if (decoded := decode_file(content)) is None:
+        raise ExcludedError(builtin.BINARY)
+    text = readable_text(path, decoded.text, is_allowed=is_allowed)
+    return text._replace(
+        provenance=Provenance(decoded.guessed_encoding, text.provenance.redactions)
+    )
 
 
-def readable_text(path: str, text: str, language: Language | None = None) -> tuple[str, Language]:
-    """The text with plain line ends and no credentials, line for line, and its language.
+def readable_text(
+    path: str, text: str, language: Language | None = None, *, is_allowed: bool = False
+) -> Text:
+    """The text with plain line ends and no credentials, line for line. Raises ExcludedError.
 
     Of a notebook only the cells' sources are left. One cell alone comes with its language.
+    A file that the user has allowed may be generated or minified.
     """
     text = plain(text)
     if notebooks.opens_as_notebook(text) or (not language and notebooks.is_named_as_notebook(path)):
@@ -44,9 +56,14 @@ def readable_text(path: str, text: str, language: Language | None = None) -> tup
     language = language or language_of(path, text[:LONGEST_SHEBANG].partition("\n")[0])
     if len(text) > (LARGEST_CODE if language.is_code else LARGEST_OTHER_TEXT):
         raise ExcludedError("too large")
-    if reason := "binary" if "\0" in text else builtin.reason_by_content(text):
+    reason = builtin.BINARY if "\0" in text else builtin.reason_by_content(text)
+    if reason and not (is_allowed and reason in (builtin.GENERATED, builtin.MINIFIED)):
         raise ExcludedError(reason)
-    return redact(text), language
+    if (redacted := redact(text)) == text:
+        return Text(text, language)
+    pairs = enumerate(zip(text.split("\n"), redacted.split("\n"), strict=False))
+    checksums = tuple((row, crc32(line.encode())) for row, (line, shown) in pairs if line != shown)
+    return Text(redacted, language, Provenance(None, checksums))
 
 
 def _script_of(notebook: str) -> tuple[str, Language]:

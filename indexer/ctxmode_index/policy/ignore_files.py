@@ -13,12 +13,15 @@ from unicodedata import normalize
 from pathspec import GitIgnoreSpec
 
 from ctxmode_index.globs import glob_spec
-from ctxmode_index.text.decoding import decode
+from ctxmode_index.text.decoding import decode_file
 
-LARGEST_RULES = 1 << 20  # bytes
+LARGEST_RULES = 1 << 20  # bytes of patterns
+LARGEST_FILE = 100 << 20  # as for git; few lines of a `.gitattributes` are rules
 # There a file can be opened under another spelling than the one that a rule has.
 _IGNORE_CASE = sys.platform in ("darwin", "win32")
 _WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
+
+Translate = Callable[[list[str]], Iterable[str]]  # a file's lines into as many patterns
 
 
 class RulesError(OSError):
@@ -48,7 +51,7 @@ class _Rules(NamedTuple):
 
 
 class IgnoreFiles:
-    """Those of one name from `top` down, for paths that are relative to `root`."""
+    """The rule files of one name from `top` down, for paths that are relative to `root`."""
 
     def __init__(
         self,
@@ -57,29 +60,38 @@ class IgnoreFiles:
         root: Path,
         read: Callable[[str], bytes | None],
         general: Sequence[str] = (),
+        translate: Translate = iter,
     ) -> None:
         """`general` are files whose rules hold everywhere, unless a nearer rule has spoken."""
         self._name = name
         self._top = top
         self._prefix = prefix_of(root, top)
         self._read = read
+        self._translate = translate
         self._general = [rules for file in general for rules in self._rules_of(file, "")]
         self._rules_in = cache(self._find_rules)
         self._against_folder = cache(lambda folder: self._against(folder, is_folder=True))
 
     def rule_against(self, path: str, *, is_folder: bool = False) -> str | None:
         """The rule that ignores the path, as `file:line: pattern`. The root's own path is ""."""
+        is_folder |= path.endswith("/")
         return self._against((self._prefix + path).rstrip("/"), is_folder=is_folder)
+
+    def last_match(self, path: str) -> str | None:
+        """The same, but as with git's attributes, a rule for its folder can be overruled."""
+        return self._match(self._prefix + path, self._rules_in(dirname(self._prefix + path)))
 
     def _against(self, path: str, *, is_folder: bool) -> str | None:
         folder = dirname(path)
         if not path or not (in_force := self._rules_in(folder)):
             return None
-        if rule := self._against_folder(folder):
-            return rule  # as in git, nothing can be let back in below an ignored folder
+        # As in git, nothing can be let back in below an ignored folder.
+        return self._against_folder(folder) or self._match(path + "/" * is_folder, in_force)
+
+    def _match(self, path: str, in_force: list[_Rules]) -> str | None:
         for file, prefix, lines, spec in in_force:
             try:
-                verdict = spec.check_file(normalize("NFC", path[len(prefix) :]) + "/" * is_folder)
+                verdict = spec.check_file(normalize("NFC", path[len(prefix) :]))
             except TimeoutError:
                 raise RulesError(f"{file} has a pattern with too many wildcards") from None
             if verdict.index is not None:
@@ -95,7 +107,18 @@ class IgnoreFiles:
 
     def _rules_of(self, file: str, prefix: str) -> list[_Rules]:
         content = self._read(file)
-        return [_Rules(file, prefix, *_parse(file, content))] if content else []
+        if not content:
+            return []
+        lines, spec, is_guessed = _parse(file, content, self._translate)
+        if is_guessed and not names_exist(f"{self._top}/{prefix}", (line for _, line in lines)):
+            raise RulesError(f"{file} is in a code page that cannot be told. Save it as UTF-8")
+        return [_Rules(file, prefix, lines, spec)] if lines else []
+
+
+def names_exist(folder: str, patterns: Iterable[str]) -> bool:
+    """Whether a guessed code page was right. If not, a pattern would miss what it is to hide."""
+    doubtful = (pattern.strip("!/ ") for pattern in patterns if not pattern.isascii())
+    return all(os.path.lexists(os.path.join(folder, name)) for name in doubtful)
 
 
 def top_of(root: Path) -> Path:
@@ -108,12 +131,12 @@ def prefix_of(folder: Path, top: Path) -> str:
 
 
 def _read(file: str) -> bytes | None:
-    """It may be a link, since its rules can only exclude."""
+    """A rule file may be a link, since a repository's rules can only exclude."""
     if not (os.access(file, os.F_OK) and os.path.isfile(file)):  # the first is the quicker
         return None
     try:
         with open(file, "rb") as stream:
-            return stream.read(min(LARGEST_RULES, os.fstat(stream.fileno()).st_size) + 1)
+            return stream.read(min(LARGEST_FILE, os.fstat(stream.fileno()).st_size) + 1)
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -121,16 +144,21 @@ def _read(file: str) -> bytes | None:
 
 
 @lru_cache(maxsize=64)
-def _parse(file: str, content: bytes) -> tuple[list[tuple[int, str]], GitIgnoreSpec]:
-    if len(content) > LARGEST_RULES:
-        raise RulesError(f"{file} is over {LARGEST_RULES >> 20} MB")
+def _parse(
+    file: str, content: bytes, translate: Translate
+) -> tuple[list[tuple[int, str]], GitIgnoreSpec, bool]:
+    """The numbered patterns, compiled too, and whether the code page was guessed."""
     # PowerShell's `>>` appends UTF-16 to any file, and no one encoding then gives all its rules.
     is_mixed = b"\0" in content and not content.startswith(_WIDE_MARKS)
-    if is_mixed or (text := decode(content)) is None:
+    if is_mixed or (decoded := decode_file(content)) is None:
         raise RulesError(f"{file} is not text in one encoding. Save it as UTF-8")
-    numbered = enumerate(normalize("NFC", text).splitlines(), 1)
-    lines = [(number, line) for number, line in numbered if line and _is_valid(line)]
-    return lines, glob_spec((line for _, line in lines), ignore_case=_IGNORE_CASE)
+    patterns = list(translate(normalize("NFC", decoded.text).splitlines()))
+    if len(content) > LARGEST_FILE or len("\n".join(filter(None, patterns))) > LARGEST_RULES:
+        raise RulesError(f"{file} is over {LARGEST_RULES >> 20} MB")
+    numbered = enumerate(patterns, 1)
+    lines = [(number, line) for number, line in numbered if line[:1] not in "#" and _is_valid(line)]
+    spec = glob_spec((line for _, line in lines), ignore_case=_IGNORE_CASE)
+    return lines, spec, bool(decoded.guessed_encoding)
 
 
 def _is_valid(line: str) -> bool:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ctxmode_index.git.repository import users_ignore_file
+from ctxmode_index.git.repository import users_file
 from ctxmode_index.policy import builtin
 from ctxmode_index.policy.ignore_files import IgnoreFiles, prefix_of, top_of
-from ctxmode_index.policy.paths import DEEPEST_PATH
+from ctxmode_index.policy.rules import DEEPEST_PATH
 
 GITIGNORE = ".gitignore"
 
@@ -32,7 +32,7 @@ def walk(root: Path, rules: IgnoreFiles) -> Iterator[str]:
 
 
 def git_rules(root: Path, read: Callable[[str], bytes | None]) -> IgnoreFiles:
-    top, users = top_of(root), users_ignore_file()
+    top, users = top_of(root), users_file("core.excludesFile", "ignore")
     rules = IgnoreFiles(GITIGNORE, top, root, read, [f"{top}/.git/info/exclude", users])
     # Whoever opens an ignored folder as a workspace wants it read.
     is_ignored = rules.rule_against("", is_folder=True)
@@ -40,7 +40,7 @@ def git_rules(root: Path, read: Callable[[str], bytes | None]) -> IgnoreFiles:
 
 
 def is_closed_folder(path: str) -> bool:
-    """Whether the gate refuses everything below this folder, whatever it is called."""
+    """Whether the built-in rules refuse everything below this folder, whatever it is called."""
     return builtin.reason_by_name(f"{path}/") is not None
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxmode_index.caching import cached_property
+from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.document import Document
 from ctxmode_index.search.embedder import DIMENSIONS
 from ctxmode_index.search.postings import WordIndex, concatenated_ranges
@@ -150,6 +151,7 @@ class Searcher:
         return reader.segment.digest(number)
 
     def document(self, file: int) -> Document:
+        checkpoint()  # all long work reads file after file
         reader, number = self._locate(file)
         return reader.segment.document(number)
 

@@ -9,8 +9,9 @@ import numpy as np
 from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
-from ctxmode_index.caching import cached_property
-from ctxmode_index.document import Document, split_lines
+from ctxmode_index.caching import Memo, cached_property
+from ctxmode_index.document import Document, Provenance, Text
+from ctxmode_index.languages import language_named
 from ctxmode_index.search import vectors
 from ctxmode_index.search.analysis import Analysis
 from ctxmode_index.search.columns import Pieces, pack_columns, unpack_columns
@@ -19,20 +20,23 @@ from ctxmode_index.search.postings import Postings, concatenated_ranges
 from ctxmode_index.search.sparse import first_of_equals
 from ctxmode_index.search.tables import ChunkColumn, FileColumn, SymbolColumn, Table, file_table
 from ctxmode_index.search.terms import TermCounts, count_terms
-from ctxmode_index.syntax.languages import Language, language_named
 from ctxmode_index.syntax.outline import Outline
 
 REMEMBERED_DOCUMENTS = 160
+REMEMBERED_MASKS = 64
 
 
 class SegmentEntry(NamedTuple):
     """A file on its way into a segment."""
 
     path: str
-    language: Language
-    digest: bytes
-    text: str
+    text: Text
+    digest: bytes  # of the text, which is the key of its analysis
     analysis: Analysis
+
+    @property
+    def version(self) -> bytes:
+        return self.text.provenance.version_of(self.digest)
 
 
 class _File(Struct, array_like=True, frozen=True, gc=False):
@@ -43,9 +47,12 @@ class _File(Struct, array_like=True, frozen=True, gc=False):
     outline_size: int
     chunk_count: int
     symbol_count: int
+    provenance: Provenance | None
 
 
 class Segment:
+    """Some files' text, outlines, tables, postings and vectors."""
+
     def __init__(
         self, buffer: bytes | memoryview, is_intact: Callable[[], bool] = lambda: True
     ) -> None:
@@ -72,6 +79,11 @@ class Segment:
             for table in ("chunk_words", "path_words", "definitions")
         )
         self.vectors = vectors.VectorIndex(columns["vectors"])
+
+    @cached_property
+    def masks(self) -> Memo[NDArray[np.bool_]]:
+        """Which of its paths some patterns match, for whoever has worked that out."""
+        return Memo(REMEMBERED_MASKS)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -113,9 +125,10 @@ class Segment:
 
     def _read(self, number: int) -> Document:
         file, content = self._files[number], self._content(number)
-        lines = split_lines(lz4.block.decompress(content[: file.text_size]).decode())
+        text = lz4.block.decompress(content[: file.text_size]).decode()
         outline = msgpack.decode(content[file.text_size :], type=Outline)
-        return Document(self.paths[number], language_named(file.language), lines, outline)
+        language, provenance = language_named(file.language), file.provenance or Provenance()
+        return Text(text, language, provenance).document(self.paths[number], outline)
 
     def _content(self, number: int) -> memoryview:
         return self._contents[self._stops[number - 1] if number else 0 : self._stops[number]]
@@ -123,10 +136,12 @@ class Segment:
 
 def build_segment(entries: Sequence[SegmentEntry]) -> bytes:
     files, contents = [], []
-    for path, language, digest, text, analysis in entries:
+    for entry in entries:
+        path, (text, language, provenance), _, analysis = entry
         encoded = lz4.block.compress(text.encode())
         sizes = len(encoded), len(analysis.outline), analysis.chunk_count, analysis.symbol_count
-        files.append(_File(os.fsencode(path), language.name, digest, *sizes))
+        notable = provenance if any(provenance) else None
+        files.append(_File(os.fsencode(path), language.name, entry.version, *sizes, notable))
         contents += [encoded, analysis.outline]
 
     def joined(field: str, dtype: type) -> NDArray[Any]:
@@ -142,7 +157,7 @@ def build_segment(entries: Sequence[SegmentEntry]) -> bytes:
     columns: dict[str, list[NDArray[Any]]] = {
         "contents": [np.frombuffer(b"".join(contents), np.uint8)],
         "vectors": [vectors.serialise(joined("vectors", np.int8).reshape(-1, DIMENSIONS))],
-        "file_table": [file_table((entry.path, entry.language) for entry in entries)],
+        "file_table": [file_table((entry.path, entry.text.language) for entry in entries)],
         "chunk_table": [joined("chunk_table", np.uint32)],
         "symbol_table": [joined("symbol_table", np.uint32).reshape(-1, SymbolColumn.WIDTH)],
         "names": [terms[terms & 1 == 1]],

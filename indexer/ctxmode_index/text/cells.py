@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ctxmode_index.document import indent_of
-from ctxmode_index.syntax.languages import Language
+from ctxmode_index.languages import Language
 
 _PASTED_DATA = re.compile(r"(?<=;base64,)[\w+/=]{100,}")
 # After any other cell magic, the cell is in some other language.
@@ -30,7 +30,7 @@ def script_lines(lines: list[str], language: Language, *, is_code: bool) -> list
 
 
 def _magics(lines: list[str], language: Language) -> Iterator[bool]:
-    pattern = _MAGIC if language.name == "python" else _PERCENT_MAGIC
+    pattern = _MAGIC if language.notation.has_magics else _PERCENT_MAGIC
     quote, goes_on = "", False
     for line in lines:
         is_magic = goes_on or bool(not quote and pattern.match(line))

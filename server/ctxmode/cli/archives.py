@@ -10,11 +10,13 @@ import click
 from ctxmode.printing import printable
 from ctxmode_index.git.process import GitError
 from ctxmode_index.indexing.archives import WHOLE, Shard, export_archive, import_archives
+from ctxmode_index.locations import Locations
 from ctxmode_index.store.archive import RefusedArchiveError
-from ctxmode_index.store.locations import Locations
 
 
 class RefusedArchive(click.ClickException):
+    """An archive that is damaged, or of another version or repository."""
+
     exit_code = 3
 
 

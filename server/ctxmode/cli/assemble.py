@@ -3,36 +3,28 @@
 import os
 import re
 import sys
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
-from ctxmode.cli.explain import explanation_table
-from ctxmode.cli.session import (
-    Refusal,
-    indexed_engine,
-    print_json,
-    print_text,
-    refusing,
-)
-from ctxmode.engine.folders import text_on_disk
-from ctxmode.engine.roots import workspace_around
+from ctxmode.cli.indexed import wait_for_index, workspace_of
+from ctxmode.cli.output import Refusal, print_json, print_note, print_text
+from ctxmode.ipc.workspace import Caller
 from ctxmode.printing import printable
-from ctxmode.protocol.answer import Answer
-from ctxmode.protocol.request import parse_request
-from ctxmode_index.text.decoding import decode
 
 _AT = re.compile(r"(?P<file>.+?)(?::(?P<line>\d+)(?::(?P<column>\d+))?)?:?", re.DOTALL)
 _SELECT = re.compile(r"(?P<first>\d+)(?:-(?P<last>\d+))?")
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
+    """The options of `assemble` and `ask`."""
+
     mode: str
     at: str | None
     select: str | None
     query: str | None
+    editor: bool
     tabs: tuple[str, ...]
     review: str | None
     working_set: bool
@@ -52,11 +44,21 @@ class Options:
 
 
 def print_context(options: Options) -> None:
-    root = workspace_around(options.directory)
-    with refusing():  # before the index is waited for
-        request = parse_request(request_params(options, root))
-    with indexed_engine(root, will_assemble=True) as engine:
-        answer = engine.assemble(request)
+    def check() -> None:
+        """Tells of a mistake before the index is built, and not after it."""
+        from ctxmode.protocol.request import parse_request
+
+        parse_request(params)
+
+    def assemble(call: Caller) -> Any:
+        wait_for_index(call, will_assemble=True)
+        return call("context/assemble", params)
+
+    with workspace_of(options.directory) as workspace:
+        params = request_params(options, workspace.root)
+        answer = workspace.run(
+            assemble, editor=options.editor, on_no_editor=print_note, before_alone=check
+        )
     if options.as_json:
         print_json(answer)
     else:
@@ -65,12 +67,11 @@ def print_context(options: Options) -> None:
 
 def request_params(options: Options, root: Path) -> dict[str, object]:
     here = options.directory.resolve()
-    query = decode(sys.stdin.buffer.read()) if options.query == "-" else options.query
     return {
         "mode": options.mode,
         "scope": _scope(options, here.relative_to(root)),
         "tabs": [{"uri": _uri(here / tab, "--open")} for tab in options.tabs],
-        "query": query,
+        "query": _standard_input() if options.query == "-" else options.query,
         "review": None if options.review is None else {"base": options.review},
         "explain": options.explain,
         "budget": None if options.budget is None else {"tokens": options.budget},
@@ -79,8 +80,14 @@ def request_params(options: Options, root: Path) -> dict[str, object]:
         "order": options.order,
         "format": options.format,
         "sessionId": options.session,
-        **_cursor(options, root, here),
+        **_cursor(options, here),
     }
+
+
+def _standard_input() -> str | None:
+    from ctxmode_index.text.decoding import decode
+
+    return decode(sys.stdin.buffer.read())
 
 
 def _scope(options: Options, here: Path) -> dict[str, object] | None:
@@ -104,7 +111,7 @@ def _scope(options: Options, here: Path) -> dict[str, object] | None:
     return scope or None
 
 
-def _cursor(options: Options, root: Path, here: Path) -> dict[str, object]:
+def _cursor(options: Options, here: Path) -> dict[str, object]:
     at = _AT.fullmatch(options.at or "")
     if not at:
         if options.select:
@@ -115,10 +122,6 @@ def _cursor(options: Options, root: Path, here: Path) -> dict[str, object]:
         raise Refusal("--at counts lines and columns from 1.")
     file = here / at["file"]
     params: dict[str, object] = {"textDocument": {"uri": _uri(file, "--at")}}
-    if (text := text_on_disk(root, file)) is not None:
-        length = text.count("\n") + bool(text.rpartition("\n")[2])
-        if line > length + 1:
-            raise Refusal(printable(f"--at names line {line}, but {file} has only {length} lines."))
     if at["line"] or not options.select:
         params["position"] = {"line": line - 1, "character": column - 1}
     if options.select:
@@ -138,13 +141,15 @@ def _uri(file: Path, option: str) -> str:
     return Path(os.path.abspath(file)).as_uri()
 
 
-def _print_answer(answer: Answer) -> None:
-    print_text(answer.text)
-    if answer.explanation is not None:
-        click.echo(explanation_table(answer.explanation), err=True)
-    for omission in answer.omitted:
-        if omission.reason != "budget":
-            click.echo(printable(f"{omission.path} is {omission.reason}"), err=True)
+def _print_answer(answer: dict[str, Any]) -> None:
+    print_text(answer["text"])
+    if "explanation" in answer:
+        from ctxmode.cli.explain import explanation_table
+
+        click.echo(explanation_table(answer["explanation"]), err=True)
+    for omission in (omitted := answer["omitted"]):
+        if omission["reason"] != "budget":
+            click.echo(printable(f"{omission['path']} is {omission['reason']}"), err=True)
     if sys.stderr.isatty():
-        left_out = f"; {len(answer.omitted)} more left out" if answer.omitted else ""
-        click.echo(f"{len(answer.items)} items, {answer.tokens:,} tokens{left_out}", err=True)
+        left_out = f"; {len(omitted)} more left out" if omitted else ""
+        click.echo(f"{len(answer['items'])} items, {answer['tokens']:,} tokens{left_out}", err=True)

@@ -3,7 +3,6 @@
 import gc
 import io
 import logging
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -49,7 +48,8 @@ def run() -> None:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs whole messages, source and all
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
-    ctxmode(prog_name="ctxmode")
+    # On Windows click would expand `--exclude "*.sql"` as a shell does.
+    ctxmode(prog_name="ctxmode", windows_expand_args=False)
 
 
 def _as_plain_text(record: logging.LogRecord) -> bool:
@@ -71,9 +71,9 @@ def ctxmode() -> None:
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # VS Code's client adds it
 def serve() -> None:
     """Run the language server on standard input and output."""
-    # Anything else that is written to stdout, here or in a worker, would break the framing.
-    writer = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    from ctxmode.lsp.stdio import claim_stdio
+
+    reader, writer = claim_stdio()
     sys.setswitchinterval(SWITCH_SECONDS)
     # What the imports make is there to stay, so no collection need look at it, now or later.
     gc.disable()
@@ -81,7 +81,7 @@ def serve() -> None:
 
     gc.freeze()
     gc.enable()
-    sys.exit(Server().run(sys.stdin.buffer, writer))
+    sys.exit(Server(writer).run(reader))
 
 
 @ctxmode.command()
@@ -188,7 +188,7 @@ def status(directory: Path, as_json: bool, skipped: bool) -> None:
 def doctor(path: Path, directory: Path, as_json: bool) -> None:
     """Check the installation, and say why a file is or is not indexed.
 
-    It connects nowhere, and exits with 1 if something has to be mended.
+    It connects nowhere, and exits with 1 if something has to be fixed.
     """
     from ctxmode.cli.doctor import report
 
@@ -204,6 +204,7 @@ _request_options = [
     ),
     click.option("--at", metavar="FILE[:LINE[:COL]]", help="The cursor, counting from 1."),
     click.option("--select", metavar="FIRST[-LAST]", help="Selected lines of that file."),
+    click.option("--editor", is_flag=True, help="Add your editor's cursor, tabs and unsaved text."),
     click.option("--open", "tabs", metavar="FILE", multiple=True, help="Count this file as open."),
     click.option(
         "--review",
@@ -245,7 +246,7 @@ def _for_a_request(command: Command) -> Command:
     metavar="FORMAT",
     help="markdown (the default), xml, messages, infill, fim-qwen or fim-starcoder2.",
 )
-@click.option("--explain", is_flag=True, help="Show each candidate's signals and fate, on stderr.")
+@click.option("--explain", is_flag=True, help="Show each candidate's features and fate, on stderr.")
 def assemble(**options: Any) -> None:
     """Print the context for a cursor, a question, or the work in hand.
 

@@ -2,59 +2,63 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import click
+import msgspec
 
 from ctxmode.cli.assemble import Options, request_params
-from ctxmode.cli.session import (
-    Refusal,
-    indexed_engine,
-    print_json,
-    print_text,
-    refusing,
-)
+from ctxmode.cli.indexed import wait_for_index, workspace_of
+from ctxmode.cli.output import Refusal, print_json, print_note, print_text, refusing
 from ctxmode.cli.tables import print_table
-from ctxmode.conversation.redaction import echo
+from ctxmode.conversation.manager import Conversations, OpenConversation
 from ctxmode.conversation.results import Export
-from ctxmode.conversation.store import Address
-from ctxmode.engine.conversations import Conversations
-from ctxmode.engine.engine import Engine
-from ctxmode.engine.roots import workspace_around
+from ctxmode.host.trace import Trace
+from ctxmode.ipc.workspace import Caller
 from ctxmode.printing import printable
+from ctxmode.protocol.conversations import Ask, Ending, Question
+from ctxmode.protocol.validation import parse
+from ctxmode.redaction import echo
+from ctxmode.settings.roots import workspace_around
+from ctxmode_index.indexing import FolderIndex
+from ctxmode_index.locations import Locations
 
 
 def ask(options: Options, max_tokens: int | None) -> None:
-    from ctxmode.engine.ask import Exchange, parse_ask
-    from ctxmode.engine.model import Model
-    from ctxmode.engine.user_settings import read_user_settings
+    """Whoever assembles, the model is asked from here, with this process's settings."""
+    from ctxmode.conversation.asking import answer
+    from ctxmode.model.client import Model
+    from ctxmode.settings.user import read_user_settings
 
-    root = workspace_around(options.directory)
-    with refusing():  # before the index is waited for
-        request = parse_ask(request_params(options, root) | {"maxTokens": max_tokens})
-        Model(read_user_settings([str(root)]).model)
-    with indexed_engine(root, will_assemble=True) as engine:
-        exchange = Exchange(engine, request)
+    def begin(call: Caller) -> Question:
+        wait_for_index(call, will_assemble=True)
+        return Question(*call("beginAsking", params))
+
+    def keep(ending: Ending) -> None:
+        workspace.run(lambda call: call("endAsking", msgspec.to_builtins(ending)))
+
+    with workspace_of(options.directory) as workspace:
+        params = request_params(options, workspace.root) | {"maxTokens": max_tokens}
+        request = parse(params, Ask).checked()  # before the index is waited for
+        model = Model(read_user_settings([str(workspace.root)]).model)
+        question = workspace.run(begin, editor=options.editor, on_no_editor=print_note)
         if options.as_json:
-            print_json(exchange.run(lambda _: None))
+            print_json(answer(model, request, question, lambda _: None, keep))
         else:
             try:
-                reply = exchange.run(print_text)
+                reply = answer(model, request, question, print_text, keep)
             finally:
                 click.echo()
             if reply.finish_reason == "length":
                 click.echo("The answer was cut at the model's limit of tokens.", err=True)
             if reply.unsupported and sys.stderr.isatty():
                 click.echo(f"Not in the context: {', '.join(reply.unsupported)}", err=True)
-        engine.conversations.catch_up()
 
 
 def list_sessions(directory: Path, *, everywhere: bool, as_json: bool) -> None:
-    roots = _address("", directory).folders
     with _stored() as conversations:
-        found = conversations.sessions(everywhere=True).sessions
-    found = [each for each in found if everywhere or each.workspace in roots]
+        found = conversations.sessions(None if everywhere else _roots(directory)).sessions
     if as_json:
         print_json(found)
     elif not found:
@@ -87,30 +91,37 @@ def export(name: str, workspace: Path) -> None:
 
 
 def delete(name: str, workspace: Path) -> None:
-    with _stored() as conversations:
-        if not conversations.delete(_address(name, workspace)).deleted:
+    with _opened(name, workspace) as conversation:
+        with closing(Trace(Locations.from_environment())) as trace:
+            trace.erase(conversation.address)
+        if not conversation.delete().deleted:
             raise Refusal(printable(f"There is no conversation `{echo(name)}` in this workspace."))
     click.echo(printable(f"Erased {name}."), err=True)
 
 
 def _export(name: str, workspace: Path) -> Export:
-    with _stored() as conversations:
-        return conversations.export(_address(name, workspace))
+    with _opened(name, workspace) as conversation:
+        return conversation.export()
 
 
-def _address(name: str, workspace: Path) -> Address:
+def _roots(workspace: Path) -> list[str]:
     """An editor's workspace may be a folder within the repository, or may be gone by now."""
-    return Address(name, (str(workspace.resolve()), str(workspace_around(workspace))))
+    return [str(workspace.resolve()), str(workspace_around(workspace))]
+
+
+@contextmanager
+def _opened(name: str, workspace: Path) -> Iterator[OpenConversation]:
+    with _stored() as conversations:
+        yield conversations.open(
+            name, {r: FolderIndex.unlisted(Path(r)) for r in _roots(workspace)}
+        )
 
 
 @contextmanager
 def _stored() -> Iterator[Conversations]:
-    engine = Engine(watch=False)  # with no folder, so that nothing is indexed
-    try:
-        with refusing():
-            yield engine.conversations
-    finally:
-        engine.shut_down()
+    conversations = Conversations(Locations.from_environment(), waits_for_summaries=True)
+    with refusing(), closing(conversations):
+        yield conversations
 
 
 def _body(text: str) -> list[str]:

@@ -1,7 +1,8 @@
 """`--explain` as a table."""
 
 import textwrap
-from collections.abc import Sequence
+
+import msgspec
 
 from ctxmode.printing import printable
 from ctxmode.protocol.answer import Weighing
@@ -9,10 +10,10 @@ from ctxmode.protocol.answer import Weighing
 WIDTH = 100
 
 
-def explanation_table(weighings: Sequence[Weighing]) -> str:
+def explanation_table(weighings: object) -> str:
     lines = [f"{'score':>6} {'tokens':>6}  {'source':<10}  candidate"]
     indent = " " * lines[0].index("candidate")
-    for each in weighings:
+    for each in msgspec.convert(weighings, list[Weighing]):
         name = printable(f"{each.path}:{each.line + 1} {each.symbol or ''}".rstrip())
         signals = " ".join(f"{signal}={value:g}" for signal, value in each.signals.items())
         lines += [

@@ -4,15 +4,16 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
-import msgspec
 
-from ctxmode.cli import archives
-from ctxmode.cli.session import indexed_engine, print_json, refusing
-from ctxmode.engine.roots import check_root, workspace_around
+from ctxmode.cli.indexed import wait_for_index, workspace_of
+from ctxmode.cli.output import print_json, refusing
+from ctxmode.ipc.workspace import Caller
 from ctxmode.printing import printable
-from ctxmode_index.store.locations import Locations
+from ctxmode.settings.roots import check_root, workspace_around
+from ctxmode_index.locations import Locations
 
 
 def index(
@@ -23,6 +24,8 @@ def index(
     shard: str | None,
     as_json: bool,
 ) -> None:
+    from ctxmode.cli import archives
+
     began, root, share = time.monotonic(), workspace_around(directory), archives.shard_from(shard)
     with refusing():
         check_root(root)
@@ -32,9 +35,10 @@ def index(
     if shard:  # a share of the files is no index to search, so only their records are made
         counts = archives.send_out(root, export, share)
     else:
-        with indexed_engine(root) as engine:
-            found = engine.status()
-        counts = {key: getattr(found, key) for key in ("files", "chunks", "parsed", "skipped")}
+        # In this process, so that the index is stored by the time that the command ends.
+        with workspace_of(directory) as workspace:
+            found = wait_for_index(workspace.alone().call)
+        counts = {key: found[key] for key in ("files", "chunks", "parsed", "skipped")}
         if export:
             archives.send_out(root, export, share)
     counts |= brought
@@ -47,23 +51,25 @@ def index(
 
 
 def status(directory: Path, *, as_json: bool, with_skipped: bool) -> None:
-    root = workspace_around(directory)
-    with indexed_engine(root) as engine:
-        found, skipped = engine.status(), engine.skipped()
+    def ask(call: Caller) -> tuple[dict[str, Any], dict[str, str]]:
+        return wait_for_index(call), call("skipped")
+
+    with workspace_of(directory) as workspace:
+        root, (found, skipped) = workspace.root, workspace.run(ask)
     stored = Locations.from_environment().workspace(root)
     if as_json:
         details = {"workspace": str(root), "index": str(stored)}
         listed = {"skippedFiles": skipped} if with_skipped else {}
-        print_json(msgspec.to_builtins(found) | details | listed)
+        print_json(found | details | listed)
         return
     reasons = ", ".join(f"{n:,} {reason}" for reason, n in Counter(skipped.values()).most_common())
     lines = [
         f"workspace  {root}",
         f"index      {stored}",
-        f"state      {found.state}",
-        f"files      {found.files:,}",
-        f"chunks     {found.chunks:,}",
-        f"skipped    {found.skipped:,}" + (f" ({reasons})" if reasons else ""),
+        f"state      {found['state']}",
+        f"files      {found['files']:,}",
+        f"chunks     {found['chunks']:,}",
+        f"skipped    {found['skipped']:,}" + (f" ({reasons})" if reasons else ""),
         *(f"  {path}: {reason}" for path, reason in skipped.items() if with_skipped),
     ]
     click.echo("\n".join(map(printable, lines)))

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
-from ctxmode.cli.session import print_json, refusing
+from ctxmode.cli.output import print_json, refusing
 from ctxmode.cli.tables import print_table
-from ctxmode.engine.roots import workspace_around
-from ctxmode.engine.trace import Trace, TracedItem, TraceEntry
+from ctxmode.host.trace import Trace, TracedItem, TraceEntry
 from ctxmode.printing import printable
-from ctxmode_index.store.locations import Locations
+from ctxmode.settings.roots import workspace_around
+from ctxmode_index.locations import Locations
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 

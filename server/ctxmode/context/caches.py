@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from ctxmode_index.caching import Memo
-from ctxmode_index.search.searcher import Searcher
+from ctxmode_index.search import Searcher
 
 if TYPE_CHECKING:
-    from ctxmode.context.predict import Prediction
     from ctxmode.context.resolve.bindings import Bindings
+    from ctxmode.context.sources.predicted import Prediction
 
 
 class ContextCaches:

@@ -1,30 +1,52 @@
-"""Tells how each candidate fared with the packer: those that were taken, then the near misses."""
+"""Tells how candidates fared with the packer."""
 
-from ctxmode.context.pack import Bid, Packed
+from collections.abc import Sequence
+
+from ctxmode.context.formats.blocks import Entry
+from ctxmode.context.pack import Contender, Packed
 from ctxmode.context.tokens import Tokenizer
-from ctxmode.protocol.answer import Weighing
+from ctxmode.protocol.answer import Item, Omission, Weighing
 
 NEAR_MISSES = 20
+MOST_OMISSIONS = 50
+
+
+def omissions(packed: Packed, entries: Sequence[Entry]) -> list[Omission]:
+    """The best of what did not fit."""
+    names = dict.fromkeys(
+        (each.document.path, each.symbol.qualified_name if each.symbol else None)
+        for each in sorted(packed.left_out, key=lambda candidate: -candidate.score)
+    )
+    shown = {(item.path, item.symbol) for item, *_ in entries if isinstance(item, Item)}
+    return [Omission(*name, "budget") for name in names if name not in shown][:MOST_OMISSIONS]
 
 
 def explanation(packed: Packed, tokenizer: Tokenizer) -> list[Weighing]:
+    """Those that were taken, then the near misses."""
     left_out = set(packed.left_out)
-    taken = sorted((bid for bid in packed.bids if bid.won), key=lambda bid: -bid.candidate.score)
-    missed = sorted((b for b in packed.bids if b.candidate in left_out), key=lambda b: -b.density)
+    taken = sorted(
+        (contender for contender in packed.contenders if contender.taken),
+        key=lambda contender: -contender.candidate.score,
+    )
+    missed = sorted(
+        (b for b in packed.contenders if b.candidate in left_out), key=lambda b: -b.density
+    )
     # The last few get in by being small enough for what room is left, and say little of the bar.
-    densities = sorted(bid.density for bid in taken if not bid.candidate.guarantee)
+    densities = sorted(
+        contender.density for contender in taken if not contender.candidate.guarantee
+    )
     bar = densities[len(densities) // 10] if densities else 0
-    return [_weighing(bid, bar, tokenizer) for bid in [*taken, *missed[:NEAR_MISSES]]]
+    return [_weighing(contender, bar, tokenizer) for contender in [*taken, *missed[:NEAR_MISSES]]]
 
 
-def _weighing(bid: Bid, bar: float, tokenizer: Tokenizer) -> Weighing:
-    candidate = bid.candidate
-    variant, lines = bid.won or candidate.variants[0], candidate.document.lines
-    if bid.won:
-        way = "by guarantee" if candidate.guarantee else f"at {_per_thousand(bid.density)}"
+def _weighing(contender: Contender, bar: float, tokenizer: Tokenizer) -> Weighing:
+    candidate = contender.candidate
+    variant, lines = contender.taken or candidate.variants[0], candidate.document.lines
+    if contender.taken:
+        way = "by guarantee" if candidate.guarantee else f"at {_per_thousand(contender.density)}"
         outcome = f"taken {way}" + (", shortened" if variant is not candidate.variants[-1] else "")
-    elif bid.density < bar:
-        outcome = f"outbid: {_per_thousand(bid.density)}, where {bar * 1000:.2g} was needed"
+    elif contender.density < bar:
+        outcome = f"outbid: {_per_thousand(contender.density)}, where {bar * 1000:.2g} was needed"
     else:
         outcome = "too long for the room that was left"
     return Weighing(
@@ -40,4 +62,4 @@ def _weighing(bid: Bid, bar: float, tokenizer: Tokenizer) -> Weighing:
 
 
 def _per_thousand(density: float) -> str:
-    return f"a worth of {density * 1000:.2g} per 1,000 tokens"
+    return f"a utility of {density * 1000:.2g} per 1,000 tokens"

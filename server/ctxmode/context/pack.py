@@ -1,22 +1,26 @@
-"""Chooses the form of each candidate that fits, taking the most worth per token first."""
+"""The packer: chooses the variant of each candidate that the budget has room for.
 
-from collections import defaultdict
+Quotas and guarantees are honoured first, in the candidates' order. The rest is a greedy
+multiple-choice knapsack, which takes the step that adds the most utility per token.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
-from ctxmode.context.candidate import Candidate, Variant
-from ctxmode.context.render import excerpt
-from ctxmode.context.tokens import Tokenizer
+from ctxmode.context.candidate import Candidate, MemoryCandidate, MemoryVariant, Quota, Variant
+from ctxmode.context.formats.blocks import Layout, excerpt
+from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.document import ELLIPSIS
 
 GAP_TOKENS = 1
-CHARACTERS_PER_TOKEN = 4.5  # orders the offers; what is taken is counted exactly
+CHARACTERS_PER_TOKEN = 4.5  # orders the steps; what is taken is counted exactly
 HEADING_GUESS = 16
 MOST_CHARACTERS_PER_TOKEN = 8  # what is longer than the room by this is not even counted
 MANY_LINES = 8
-SMALLEST_OFFER = 4  # tokens
+SMALLEST_STEP = 4  # tokens
 
 _Key = tuple[int, range | None]
 
@@ -25,55 +29,63 @@ _Key = tuple[int, range | None]
 class Placement:
     """An item in the making."""
 
-    is_sketch: bool  # its lines go to any item that shows them in their place
+    is_listing: bool  # its lines go to any item that shows them in their place
     heading_tokens: int
     candidates: list[Candidate] = field(default_factory=list)
     rows: set[int] = field(default_factory=set)  # never blank ones
 
 
 @dataclass(slots=True)
-class Bid:
+class Contender:
+    """A candidate, and how far it has come."""
+
     candidate: Candidate
-    variants: list[
-        Variant
-    ]  # those that are fuller than the one it has, and not known to be too long
+    variants: list[Variant]  # those fuller than the one taken, and not known to be too long
     heading_share: float = 1
-    won: Variant | None = None
-    density: float = 0  # worth per token, when it was last weighed
+    taken: Variant | None = None
+    density: float = 0  # utility per token, when it was last weighed
 
 
 class Packed(NamedTuple):
+    """What was chosen, and what was not."""
+
+    memories: list[MemoryVariant]
     placements: list[Placement]
-    bids: list[Bid]
+    tokens: int
+    contenders: list[Contender]
     left_out: list[Candidate]
 
 
 def pack(
-    candidates: Sequence[Candidate],
+    candidates: Sequence[Candidate | MemoryCandidate],
     budget: int,
-    tokenizer: Tokenizer,
+    layout: Layout,
     heading_tokens: Callable[[Candidate], int],
     withheld: Mapping[int, Collection[int]],
 ) -> Packed:
     """`withheld` has the rows of each file that only the cursor's own item may show."""
-    packer = _Packer(budget, tokenizer, heading_tokens, withheld)
-    # Those that would share a heading also share its cost, each by its worth.
+    packer = _Packer(budget, layout, heading_tokens, withheld)
+    memories = packer.grant_quotas([c for c in candidates if isinstance(c, MemoryCandidate)])
+    code = [each for each in candidates if isinstance(each, Candidate)]
+    # Those that would share a heading also share its cost, each by its utility.
     totals: dict[_Key, float] = defaultdict(float)
-    for each in candidates:
+    for each in code:
         totals[each.file, each.focus] += each.variants[-1].utility
-    bids = [
-        Bid(each, list(each.variants), each.variants[-1].utility / totals[each.file, each.focus])
-        for each in candidates
+    contenders = [
+        Contender(c, list(c.variants), c.variants[-1].utility / totals[c.file, c.focus])
+        for c in code
     ]
-    for bid in bids:
-        if bid.candidate.guarantee:
-            packer.grant(bid)
-    packer.auction(bids)
+    for contender in contenders:
+        if contender.candidate.guarantee:
+            packer.grant(contender)
+    packer.fill(contenders)
     packer.reunite()
     return Packed(
+        memories,
         [placement for placement in packer.placements.values() if placement.rows],
-        bids,
-        [bid.candidate for bid in bids if not bid.won and packer.is_unseen(bid.candidate)],
+        budget - packer.room,
+        contenders,
+        [c.candidate for c in contenders if not c.taken and packer.is_unseen(c.candidate)],
     )
 
 
@@ -81,85 +93,123 @@ class _Packer:
     def __init__(
         self,
         budget: int,
-        tokenizer: Tokenizer,
+        layout: Layout,
         heading_tokens: Callable[[Candidate], int],
         withheld: Mapping[int, Collection[int]],
     ) -> None:
-        self._room = budget
-        self._tokenizer = tokenizer
+        self.room = budget
+        self._layout = layout
+        self._tokenizer = layout.tokenizer
         self._heading_tokens = heading_tokens
         self._withheld = withheld
         self._holders: dict[int, dict[int, Placement]] = defaultdict(dict)
         self.placements: dict[_Key, Placement] = {}
 
-    def grant(self, bid: Bid) -> None:
-        """Its shortest form if that fits at all, and fuller ones within its guarantee."""
-        floor = max(0, self._room - bid.candidate.guarantee)
-        if self._take(bid, 0, self._room):
-            while bid.variants and self._take(bid, 0, self._room - floor):
+    def grant_quotas(self, candidates: list[MemoryCandidate]) -> list[MemoryVariant]:
+        """A message that is offered a second time is given once, and pays only the difference."""
+        spent = Counter[Quota]()
+        granted: set[MemoryCandidate | None] = {None}
+        chosen: dict[object, tuple[MemoryVariant, int]] = {}
+        for each in candidates:
+            if each.only_with not in granted or (
+                each.only_without and each.only_without in granted
+            ):
+                continue
+            room = min([self.room, *(quota.tokens - spent[quota] for quota in each.quotas)])
+            for variant in each.variants():
+                item = variant.item
+                key = each if item.source == "fact" else (item.source, item.messages)
+                paid = chosen[key][1] if key in chosen else 0
+                most = room + paid if each.quotas else len(item.text)
+                cost = self._layout.tokens_within(variant.block, most)
+                if cost - paid <= room or not each.quotas:
+                    chosen[key] = variant, cost
+                    granted.add(each)
+                    spent.update(dict.fromkeys(each.quotas, cost - paid))
+                    self.room -= cost - paid
+                    break
+        return [variant for variant, _ in chosen.values()]
+
+    def grant(self, contender: Contender) -> None:
+        """Takes its shortest variant if that fits at all, and fuller ones within its guarantee."""
+        candidate = contender.candidate
+        guarantee = candidate.guarantee + int(self.room * candidate.guaranteed_share)
+        floor = max(0, self.room - guarantee)
+        if self._take(contender, 0, self.room):
+            while contender.variants and self._take(contender, 0, self.room - floor):
                 pass
 
-    def auction(self, bids: list[Bid]) -> None:
-        offers = [self._offer(bid, number) for number, bid in enumerate(bids) if bid.variants]
-        heapify(offers)
-        while offers and self._room >= SMALLEST_OFFER:
-            _, number, variant = heappop(offers)
-            bid = bids[number]
-            if not self._take(bid, variant, self._room):
-                del bid.variants[variant:]
-            if bid.variants:
-                heappush(offers, self._offer(bid, number))
+    def fill(self, contenders: list[Contender]) -> None:
+        steps = [
+            self._best_step(contender, number)
+            for number, contender in enumerate(contenders)
+            if contender.variants
+        ]
+        heapify(steps)
+        while steps and self.room >= SMALLEST_STEP:
+            checkpoint()
+            _, number, variant = heappop(steps)
+            contender = contenders[number]
+            if not self._take(contender, variant, self.room):
+                del contender.variants[variant:]
+            if contender.variants:
+                heappush(steps, self._best_step(contender, number))
 
     def reunite(self) -> None:
-        """A sketch's lines go to the item that is about them, so that no function is in two."""
+        """Moves a listing's lines to the item that is about them, so no function is in two."""
         focused = [(key, each) for key, each in self.placements.items() if key[1] and each.rows]
-        for (file, focus), placement in sorted(focused, key=lambda each: not each[1].is_sketch):
+        for (file, focus), placement in sorted(focused, key=lambda each: not each[1].is_listing):
             held = self._holders[file]
             inside = (row for row in held if focus and row in focus and held[row] is not placement)
-            self._move({row for row in inside if held[row].is_sketch}, placement, held)
+            self._move({row for row in inside if held[row].is_listing}, placement, held)
 
     def is_unseen(self, candidate: Candidate) -> bool:
         held = self._holders[candidate.file]
         return any(row not in held for row in self._wanted(candidate, candidate.variants[0]))
 
-    def _offer(self, bid: Bid, number: int) -> tuple[float, int, int]:
-        """The form that adds the most worth per token, as a key for the heap."""
-        candidate = bid.candidate
+    def _best_step(self, contender: Contender, number: int) -> tuple[float, int, int]:
+        """The variant that adds the most utility per token, as a key for the heap."""
+        checkpoint()
+        candidate = contender.candidate
         lines, held = candidate.document.lines, self._holders[candidate.file]
         has, fixed = (
-            (bid.won.utility, 1.0) if bid.won else (0, 1 + HEADING_GUESS * bid.heading_share)
+            (contender.taken.utility, 1.0)
+            if contender.taken
+            else (0, 1 + HEADING_GUESS * contender.heading_share)
         )
         best, density = 0, 0.0
-        for index, (rows, utility) in enumerate(bid.variants):
+        for index, (rows, utility) in enumerate(contender.variants):
             size = sum([len(lines[row]) for row in rows if row not in held])
             if (gain := (utility - has) / (fixed + size / CHARACTERS_PER_TOKEN)) > density:
                 best, density = index, gain
-        bid.density = bid.density if bid.won else density
+        contender.density = contender.density if contender.taken else density
         return -density, number, best
 
-    def _take(self, bid: Bid, index: int, room: int) -> bool:
-        candidate, variant = bid.candidate, bid.variants[index]
+    def _take(self, contender: Contender, index: int, room: int) -> bool:
+        candidate, variant = contender.candidate, contender.variants[index]
         held, key = self._holders[candidate.file], (candidate.file, candidate.focus)
         placement = self.placements.get(key)
         wanted = self._wanted(candidate, variant)
         rows = new = {row for row in wanted if row not in held}
-        if not candidate.is_sketch:
-            rows = {row for row in wanted if row not in held or held[row].is_sketch}
+        if not candidate.is_listing:
+            rows = {row for row in wanted if row not in held or held[row].is_listing}
         if rows:
             if (cost := self._cost(candidate.document.lines, new, room)) > room:
                 return False
-            placement = placement or Placement(candidate.is_sketch, self._heading_tokens(candidate))
+            placement = placement or Placement(
+                candidate.is_listing, self._heading_tokens(candidate)
+            )
             cost += _new_gaps(placement.rows, rows) * GAP_TOKENS
             cost += 0 if placement.rows else placement.heading_tokens - GAP_TOKENS
             if cost > room:
                 return False
-            self._room -= cost
+            self.room -= cost
             self._move(rows, placement, held)
             self.placements[key] = placement
         if placement and candidate not in placement.candidates:
             placement.candidates.append(candidate)
-        bid.won = variant
-        del bid.variants[: index + 1]
+        contender.taken = variant
+        del contender.variants[: index + 1]
         return True
 
     def _wanted(self, candidate: Candidate, variant: Variant) -> list[int]:
@@ -168,7 +218,7 @@ class _Packer:
         return [row for row in variant.rows if row not in withheld and lines[row].strip()]
 
     def _cost(self, lines: list[str], rows: set[int], room: int) -> int:
-        """Without its gaps. It is exact, unless it is plainly more than `room`."""
+        """The rows' tokens, without gaps. It is exact, unless it is plainly more than `room`."""
         if sum([len(lines[row]) for row in rows]) > room * MOST_CHARACTERS_PER_TOKEN:
             return room + 1
         if len(rows) < MANY_LINES:
@@ -181,7 +231,7 @@ class _Packer:
         for row in rows:
             if holder := held.get(row):
                 holder.rows.remove(row)
-                self._room += 0 if holder.rows else holder.heading_tokens
+                self.room += 0 if holder.rows else holder.heading_tokens
             held[row] = placement
         placement.rows |= rows
 

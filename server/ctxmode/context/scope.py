@@ -5,9 +5,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from pathspec import GitIgnoreSpec
@@ -17,14 +16,15 @@ from ctxmode.protocol.request import Scope
 from ctxmode.protocol.validation import one_of
 from ctxmode_index.errors import UsageError
 from ctxmode_index.globs import glob_spec
-from ctxmode_index.search.searcher import FileKey, Mask, SegmentReader
-from ctxmode_index.search.segment import Segment
+from ctxmode_index.search import FileKey, Mask, SegmentReader
 
 REMEMBERED_PATTERNS = 64
 _GLOB = re.compile(r"[*?\[]")
 
 
 class Pattern(NamedTuple):
+    """One entry of a scope's `paths` or `exclude`."""
+
     text: str
     is_glob: bool  # if not, it is one file or folder, counted from the top
     folder: str | None = None  # the one workspace folder that it is about
@@ -35,17 +35,12 @@ class Pattern(NamedTuple):
     def mask(self, reader: SegmentReader) -> Mask:
         if self.folder not in (None, reader.folder):
             return np.zeros_like(reader.live)
-        known = _masks.setdefault(reader.segment, {})
-        if self not in known:
-            if len(known) >= REMEMBERED_PATTERNS:
-                known.clear()
-            known[self] = _match(self, reader.segment.paths)
-        return known[self]
+        return reader.segment.masks.get(self, partial(_match, self, reader.segment.paths))
 
 
 @dataclass(frozen=True)
 class ResolvedScope:
-    """A scope with its names looked up. Equal boundaries allow the same things."""
+    """A scope with its names looked up. Equal ones allow the same things."""
 
     working_set: bool = False
     definitions: bool = False  # what the cursor's code needs may come from beyond the working set
@@ -68,18 +63,8 @@ class ResolvedScope:
             and not any(pattern.matches(file_key) for pattern in self.excludes)
         )
 
-    def check_paths(self, readers: Sequence[SegmentReader], unindexed: Sequence[FileKey]) -> None:
-        """A path that matches nothing is most likely mistyped."""
-        readers = [
-            reader for reader in readers if self.folders is None or reader.folder in self.folders
-        ]
-        for pattern in sorted(frozenset[Pattern]().union(*self.includes), key=str):
-            is_indexed = any((pattern.mask(reader) & reader.live).any() for reader in readers)
-            if not is_indexed and not any(map(pattern.matches, unindexed)):
-                raise UsageError(
-                    f"`scope.paths` has `{pattern.text}`, which matches no file that may be read. "
-                    "Give a file, folder or glob, relative to the workspace folder."
-                )
+
+NOTHING = ResolvedScope(folders=frozenset())
 
 
 def resolve_scope(
@@ -180,6 +165,3 @@ def _match(pattern: Pattern, paths: Sequence[str]) -> Mask:
 @lru_cache(REMEMBERED_PATTERNS)
 def _glob(text: str) -> GitIgnoreSpec:
     return glob_spec([text])
-
-
-_masks: WeakKeyDictionary[Segment, dict[Pattern, Mask]] = WeakKeyDictionary()

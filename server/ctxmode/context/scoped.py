@@ -1,6 +1,7 @@
-"""The part of the world that a scope allows. Sources are handed this, and nothing wider."""
+"""The part of a snapshot that a scope allows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from heapq import merge
 from itertools import chain
@@ -9,13 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ctxmode.context.scope import ResolvedScope
-from ctxmode.context.snapshot import WorkspaceSnapshot
+from ctxmode.context.snapshot import Reviewed, WorkspaceSnapshot
 from ctxmode_index.caching import cached_property
-from ctxmode_index.changes.history import History
-from ctxmode_index.changes.log import Recency
-from ctxmode_index.changes.timeline import Edit, Timeline
-from ctxmode_index.search.searcher import FileKey, Searcher
-from ctxmode_index.search.sparse import Floats
+from ctxmode_index.changes import Edit, Recency, Timeline
+from ctxmode_index.search import FileKey, Floats, Searcher
 
 if TYPE_CHECKING:
     from ctxmode.context.resolve.bindings import Bindings
@@ -24,35 +22,64 @@ MOST_CHANGED_FILES = 200
 
 
 class FileEdit(NamedTuple):
+    """A recent edit, with its file."""
+
     file: int
     file_key: FileKey
     edit: Edit
 
 
 class ScopedSnapshot:
-    def __init__(self, snapshot: WorkspaceSnapshot, scope: ResolvedScope) -> None:
-        self._changes = snapshot.changes
-        self._unsaved = snapshot.unsaved
+    """The files that a scope allows. Sources are handed this, and so cannot leak by accident."""
+
+    def __init__(
+        self, snapshot: WorkspaceSnapshot, scope: ResolvedScope, window: range | None = None
+    ) -> None:
+        self._snapshot = snapshot
+        self._window = window
         self._timelines: dict[int, Timeline] = {}
-        readers = tuple(reader.within(scope.mask(reader)) for reader in snapshot.readers)
-        self.searcher = snapshot.caches.searchers.get(readers, partial(Searcher, readers))
+        self.scope = scope
+        # A cursor outside the scope has no `cursor_file`, and so can only steer.
+        self.cursor = snapshot.cursor
+        if self.cursor and window:
+            self.cursor = replace(self.cursor, window=window)
+        self.caret = snapshot.caret
+        self.folders = snapshot.folders
+        self.uri_of, self.label_of = snapshot.uri_of, snapshot.label_of
         self.caches = snapshot.caches
         # A review comes back to the same callers for one change after another.
         self.bindings: dict[object, Bindings] = {}
-        self.open_files = self._find_all(snapshot.open_files)
-        self.reviewed = [each for each in snapshot.reviewed if scope.allows(each.file_key)]
-        # A cursor outside the scope has no file here, and so can only steer.
-        self.cursor_file = self.searcher.find(snapshot.cursor.file_key) if snapshot.cursor else None
 
-    def timeline(self, file: int) -> Timeline:
-        if file not in self._timelines:
-            file_key = self.searcher.file_key(file)
-            self._timelines[file] = self._unsaved.get(file_key) or self._changes[
-                file_key.folder
-            ].timeline(
-                file_key.path, self.searcher.digest(file), partial(self.searcher.document, file)
-            )
-        return self._timelines[file]
+    def seeing(self, window: range | None) -> "ScopedSnapshot":
+        """The same for a model that is shown these rows around the cursor in any case."""
+        return ScopedSnapshot(self._snapshot, self.scope, window) if window else self
+
+    def before_word(self) -> "ScopedSnapshot":
+        """The same without the word that is being typed."""
+        earlier = self._snapshot.before_word
+        return ScopedSnapshot(earlier, self.scope, self._window) if earlier else self
+
+    @property
+    def key(self) -> Hashable:
+        return self._snapshot.key, self.scope, self._window
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        readers = tuple(each.within(self.scope.mask(each)) for each in self._snapshot.readers)
+        return self.caches.searchers.get(readers, partial(Searcher, readers))
+
+    @cached_property
+    def cursor_file(self) -> int | None:
+        return self.searcher.find(self.cursor.file_key) if self.cursor else None
+
+    @cached_property
+    def open_files(self) -> list[int]:
+        files = map(self.searcher.find, self._snapshot.open_files)
+        return [file for file in files if file is not None]
+
+    @cached_property
+    def reviewed(self) -> list[Reviewed]:
+        return [each for each in self._snapshot.reviewed if self.scope.allows(each.file_key)]
 
     @cached_property
     def edits(self) -> list[FileEdit]:
@@ -66,31 +93,36 @@ class ScopedSnapshot:
         edits.sort(key=lambda each: each.edit.change.when, reverse=True)
         return edits
 
+    def timeline(self, file: int) -> Timeline:
+        if file not in self._timelines:
+            searcher, snapshot = self.searcher, self._snapshot
+            folder, path = file_key = searcher.file_key(file)
+            self._timelines[file] = snapshot.unsaved.get(file_key) or (
+                snapshot.changes[folder].timeline(
+                    path, searcher.digest(file), partial(searcher.document, file)
+                )
+            )
+        return self._timelines[file]
+
     def changed_with(self, file_key: FileKey) -> Floats:
         """For each file, the share of this one's commits that changed it too."""
         shares = np.zeros(len(self.searcher.live_files))
-        history = self._history_of(file_key)
+        log = self._snapshot.changes.get(file_key.folder)
+        history = log.history_of(file_key.path) if log else None
         for path, share in history.co_changes(file_key.path).items() if history else ():
             if (file := self.searcher.find(FileKey(file_key.folder, path))) is not None:
                 shares[file] = share
         return shares
 
-    def _history_of(self, file_key: FileKey) -> History | None:
-        log = self._changes.get(file_key.folder)
-        return log.history_of(file_key.path) if log else None
-
-    def _find_all(self, file_keys: Iterable[FileKey]) -> list[int]:
-        return [file for file in map(self.searcher.find, file_keys) if file is not None]
-
     def _changed_files(self) -> dict[FileKey, int]:
-        def newest_first(folder: str) -> Iterator[tuple[Recency, FileKey]]:
-            return (
-                (key, FileKey(folder, path)) for key, path in self._changes[folder].recent_paths
-            )
+        changes = self._snapshot.changes
 
-        saved = merge(*map(newest_first, self._changes), reverse=True)
+        def newest_first(folder: str) -> Iterator[tuple[Recency, FileKey]]:
+            return ((key, FileKey(folder, path)) for key, path in changes[folder].recent_paths)
+
+        saved = merge(*map(newest_first, changes), reverse=True)
         files: dict[FileKey, int] = {}
-        for file_key in chain(self._unsaved, (file_key for _, file_key in saved)):
+        for file_key in chain(self._snapshot.unsaved, (file_key for _, file_key in saved)):
             if (file := self.searcher.find(file_key)) is not None:
                 files[file_key] = file
                 if len(files) == MOST_CHANGED_FILES:

@@ -1,25 +1,26 @@
 """All that assembly is told about the workspace, frozen at the moment of a request."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
 from ctxmode.context.caches import ContextCaches
 from ctxmode.protocol.answer import Omission
-from ctxmode_index.changes.log import ChangeLog
-from ctxmode_index.changes.timeline import Timeline
+from ctxmode_index.changes import ChangeLog, Point, Timeline
 from ctxmode_index.document import Document
-from ctxmode_index.search.searcher import FileKey, SegmentReader
-from ctxmode_index.search.terms import LONGEST_WORD
+from ctxmode_index.search import LONGEST_WORD, FileKey, SegmentReader
 
+UNTITLED = ""  # stands for the folder of a buffer that has never been saved
 SHOWN_ABOVE, SHOWN_BELOW = 40, 20  # lines around the cursor that a client may show by itself
 
 _WORD = re.compile(r"\w*")
 
 
 class Folder(NamedTuple):
+    """A workspace folder."""
+
     root: str  # resolved
     uri: str  # as the client spells it
     name: str
@@ -27,12 +28,15 @@ class Folder(NamedTuple):
 
 @dataclass(frozen=True)
 class Cursor:
+    """Where the user is, and what they have selected."""
+
     file_key: FileKey
     document: Document
     row: int
     column: int  # in code points
     selected_rows: range = range(0)
     selected_text: str = ""
+    window: range | None = None  # the rows that a completion prompt shows around it
 
     @property
     def typed_word(self) -> str:
@@ -43,8 +47,16 @@ class Cursor:
 
     @property
     def in_sight(self) -> range:
+        """The rows that the model sees anyway."""
         stop = min(len(self.document.lines), self.row + SHOWN_BELOW + 1)
-        return range(max(0, self.row - SHOWN_ABOVE), stop)
+        return self.window or range(max(0, self.row - SHOWN_ABOVE), stop)
+
+
+class Caret(NamedTuple):
+    """Where to split the cursor's document for a completion prompt, in its redacted lines."""
+
+    point: Point
+    selection: tuple[Point, Point] | None
 
 
 class Reviewed(NamedTuple):
@@ -54,20 +66,10 @@ class Reviewed(NamedTuple):
     old: Document | None
 
 
-class Settled(NamedTuple):
-    """What differs once the word that is being typed is taken out of the cursor's buffer.
-
-    No file but the cursor's has another number in these parts.
-    """
-
-    readers: Sequence[SegmentReader]
-    unsaved: Mapping[FileKey, Timeline]
-    document: Document
-    column: int
-
-
 @dataclass(frozen=True)
 class WorkspaceSnapshot:
+    """One client's view of the workspace at one moment: the indexes, with its buffers on top."""
+
     folders: Sequence[Folder]
     readers: Sequence[SegmentReader]  # buffers have taken the place of their files
     changes: Mapping[str, ChangeLog]  # by folder
@@ -77,15 +79,17 @@ class WorkspaceSnapshot:
     ignored: Sequence[Omission]  # what the request named and may not have
     is_complete: bool
     caches: ContextCaches
+    caret: Caret | None = None
     reviewed: Sequence[Reviewed] = ()
-    settled: Settled | None = None
+    # The same without the word that is being typed. Only the cursor's file has another number.
+    before_word: "WorkspaceSnapshot | None" = None
 
-    def without_the_typed_word(self) -> "WorkspaceSnapshot":
-        if not self.cursor or not self.settled:
-            return self
-        readers, unsaved, document, column = self.settled
-        cursor = replace(self.cursor, document=document, column=column)
-        return replace(self, readers=readers, unsaved=unsaved, cursor=cursor, settled=None)
+    @property
+    def key(self) -> Hashable:
+        """A cache key, which is equal for snapshots that are equal but for a review's files."""
+        files = *self.readers, *self.changes.items(), *self.unsaved.items()
+        client = *self.folders, *self.open_files.items(), *self.ignored
+        return self.cursor, files, client, self.is_complete
 
     def uri_of(self, file_key: FileKey) -> str:
         if uri := self.open_files.get(file_key):
@@ -95,7 +99,5 @@ class WorkspaceSnapshot:
 
     def label_of(self, file_key: FileKey) -> str:
         """The path, under its folder's name if there are several folders."""
-        names = [
-            f.name for f in self.folders if f.root == file_key.folder and len(self.folders) > 1
-        ]
-        return "/".join([*names, file_key.path])
+        folders = self.folders if len(self.folders) > 1 else ()
+        return "/".join([*(f.name for f in folders if f.root == file_key.folder), file_key.path])

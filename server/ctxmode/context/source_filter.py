@@ -9,8 +9,8 @@ from ctxmode.context.candidate import Candidate, cut
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.protocol.request import Source
 from ctxmode_index.caching import cached_property
-from ctxmode_index.changes.timeline import Edit, State
-from ctxmode_index.search.searcher import Mask
+from ctxmode_index.changes import Edit, State
+from ctxmode_index.search import Mask
 
 CHANGE_REASONS: dict[State, str] = {
     "unsaved": "edited and not yet saved",
@@ -22,14 +22,19 @@ OPEN_REASON = "open in the editor"
 
 
 class SourceFilter:
-    def __init__(self, scoped: ScopedSnapshot, sources: frozenset[Source]) -> None:
+    """The sources that a request allows. `"usage" in sources` tells whether one is among them."""
+
+    def __init__(self, scoped: ScopedSnapshot, allowed: frozenset[Source]) -> None:
         self.scoped = scoped
-        self.sources = sources
-        self._open = set(scoped.open_files if "open" in sources else ())
+        self.allowed = allowed
+        self._open = set(scoped.open_files if "open" in allowed else ())
+
+    def __contains__(self, source: Source) -> bool:
+        return source in self.allowed
 
     def searchable(self, *wide: Source) -> Mask:
         """The chunks that could be returned, by the working set's sources or by any of these."""
-        if any(source in self.sources for source in wide):
+        if any(source in self for source in wide):
             return self.scoped.searcher.live_chunks
         return self._working_set
 
@@ -59,15 +64,13 @@ class SourceFilter:
                 )
         if found.file in self._open:
             yield replace(found, source="open", reason=f"{OPEN_REASON}; {found.reason}")
-        elif found.source in self.sources:
+        elif found.source in self:
             yield found
 
     def _edits(self, found: Candidate, subject: Sequence[int]) -> list[Edit]:
-        # A line or two of a sketch are not worth an item of their own, if they can do without.
-        has_sketch = found.focus is None and (
-            found.source in self.sources or found.file in self._open
-        )
-        if has_sketch or "changed" not in self.sources:
+        # A line or two of a listing are not worth an item of their own, if they can do without.
+        has_listing = found.focus is None and (found.source in self or found.file in self._open)
+        if has_listing or "changed" not in self:
             return []
         return self.scoped.timeline(found.file).edits_within(range(subject[0], subject[-1] + 1))
 
@@ -76,6 +79,6 @@ class SourceFilter:
         chunks = self.scoped.searcher.chunks
         among = np.zeros_like(self.scoped.searcher.live_chunks)
         among[chunks.in_files(np.array(list(self._open), int))] = True
-        for file, _, edit in self.scoped.edits if "changed" in self.sources else ():
+        for file, _, edit in self.scoped.edits if "changed" in self else ():
             among[chunks.of(file)[edit.chunks.start : edit.chunks.stop]] = True
         return among

@@ -1,23 +1,25 @@
 """The facts, messages and summaries that a request could be given, each with its score."""
 
 import textwrap
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from itertools import chain, islice
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
+from ctxmode.context.candidate import MemoryVariant
 from ctxmode.conversation.conversation import Readable
 from ctxmode.conversation.extraction import is_instruction
 from ctxmode.conversation.label import Label
 from ctxmode.conversation.priority import Salience, recency
 from ctxmode.conversation.prose import entities, occurs, sentences
-from ctxmode.conversation.records import Fact, Role, Summary
+from ctxmode.conversation.records import Fact, Summary
 from ctxmode.conversation.search import LONGEST_PROBE, Probe, relevance_of
 from ctxmode.protocol.answer import MemoryItem, iso_time
+from ctxmode.protocol.conversations import Role
 from ctxmode_index.document import ELLIPSIS
+from ctxmode_index.search import FileKey
 
 MOST_HITS = 12
 MOST_WEIGHED = 36  # messages whose sentences are looked at
@@ -30,23 +32,14 @@ LONGEST_SENTENCE = 400  # characters
 LONGEST_DETAILS = 500  # characters
 
 
-class Offer(NamedTuple):
-    item: MemoryItem
-    title: str  # its heading in the text
-    label: Label | None = None
-    is_turn: bool = False  # one of the last messages, which a chat format gives as it was said
-
-    def shortened(self, text: str) -> "Offer":
-        item = replace(self.item, text=text, reason=f"{self.item.reason}; shortened")
-        return self._replace(item=item, is_turn=False)
-
-
-def rule(text: str) -> Offer:
+def rule(text: str) -> MemoryVariant:
     item = MemoryItem("fact", text, 0, 1.0, "a rule in .ctxmode.toml", pinned=True)
-    return Offer(item, "rule")
+    return MemoryVariant(item, "rule")
 
 
-class Offers:
+class ScoredMemories:
+    """What is readable of a conversation, scored against one request."""
+
     def __init__(self, readable: Readable, query: str, in_sight: str) -> None:
         """Without a query, the code at the cursor says what is relevant."""
         self._readable = readable
@@ -57,25 +50,25 @@ class Offers:
         self._words = "\n".join([query, in_sight, *said_last]).lower()
         self._named = {each.lower() for each in entities(query[:LONGEST_PROBE])}
 
-    def facts(self, with_superseded: bool) -> list[Offer]:
+    def facts(self, with_superseded: bool) -> list[MemoryVariant]:
         """The best first."""
         old = self._readable.superseded if with_superseded else []
         facts = [*self._readable.facts, *old]
         relevance = relevance_of(tuple(f"{fact.key} {fact.value}" for fact in facts), self._probe)
-        offers = [
+        variants = [
             (self._fact(fact, relevance[at], is_old=at >= len(self._readable.facts)), fact)
             for at, fact in enumerate(facts)
             if fact.is_pinned or fact.namespace != "glossary" or occurs(fact.key, self._words)
         ]
-        offers.sort(key=lambda each: (-each[0].item.score, -each[1].priority, -each[1].id))
-        return [offer for offer, _ in offers]
+        variants.sort(key=lambda each: (-each[0].item.score, -each[1].priority, -each[1].id))
+        return [variant for variant, _ in variants]
 
-    def recent(self, count: int) -> list[Offer]:
+    def recent(self, count: int) -> list[MemoryVariant]:
         """The newest first."""
         numbers = self._readable.in_task[::-1][:count].tolist()
         return [self._message(n, self._relevance[n - 1], is_turn=True) for n in numbers]
 
-    def found(self, shown: set[int]) -> list[Offer]:
+    def found(self, shown: set[int]) -> list[MemoryVariant]:
         """The messages that bear on the question, the best first."""
         floor = max(LEAST_RELEVANCE, SHARE_OF_BEST * self._relevance.max(initial=0))
         rows = np.flatnonzero(self._relevance >= floor)[::-1]
@@ -92,26 +85,30 @@ class Offers:
             for number, peak in zip(numbers, peaks, strict=True)
         }
         numbers = sorted(numbers, key=lambda number: -relevance[number])[:MOST_HITS]
-        offers = {}
-        for offer in (
+        variants = {}
+        for variant in (
             self._message(each, relevance[each], is_turn=False) for each in sorted(numbers)
         ):
-            if offer.item.text.strip(f"{ELLIPSIS} \n"):
-                offers[offer.item.text] = offer  # what was said twice is served once
-        return sorted(offers.values(), key=lambda offer: -offer.item.score)
+            if variant.item.text.strip(f"{ELLIPSIS} \n"):
+                variants[variant.item.text] = variant  # what was said twice is served once
+        return sorted(variants.values(), key=lambda variant: -variant.item.score)
 
-    def excerpts(self, offer: Offer) -> Iterator[Offer]:
-        """Ever fewer of a long message's sentences: those that matter most, or else its first."""
-        parts = _distinct_sentences(offer.item.text)
+    def wordings(self, variant: MemoryVariant, *, whole: bool) -> Iterator[MemoryVariant]:
+        """A message, then ever fewer of its sentences: those that matter most, or its first."""
+        if whole:
+            yield variant
+        parts = _distinct_sentences(variant.item.text)
         scores = self._search.of_sentences(parts).tolist()
         best = sorted(range(len(parts)), key=lambda at: -scores[at])[:SENTENCES_IN_AN_EXCERPT]
         best = [at for at in best if scores[at] >= SHARE_OF_BEST * scores[best[0]]]
         for count in range(len(best), 0, -1):
             kept = [parts[at] for at in sorted(best[:count])]
-            yield offer.shortened(f" {ELLIPSIS} ".join(["", *kept, ""]).strip())
+            text = f" {ELLIPSIS} ".join(["", *kept, ""]).strip()
+            item = replace(variant.item, text=text, reason=f"{variant.item.reason}; shortened")
+            yield variant._replace(item=item, is_turn=False)
 
-    def summaries(self, summary: Summary, reason: str) -> Iterator[Offer]:
-        """Ever shorter forms of it. Details that the question names go first, then the newest."""
+    def summaries(self, summary: Summary, reason: str) -> Iterator[MemoryVariant]:
+        """Ever shorter wordings. Details that the question names go first, then the newest."""
         numbers = self._readable.in_task
         covered = numbers[(numbers >= summary.first) & (numbers <= summary.last)]
         relevance = float(self._relevance[covered - 1].max())
@@ -129,9 +126,11 @@ class Offers:
         for text in texts:
             span = summary.first, summary.last
             item = MemoryItem("summary", text, 0, salience.score, reason, time, messages=span)
-            yield Offer(item, f"of {len(covered)} earlier messages")
+            yield MemoryVariant(
+                item, f"of {len(covered)} earlier messages", partial(self._files_between, *span)
+            )
 
-    def _fact(self, fact: Fact, relevance: float, *, is_old: bool) -> Offer:
+    def _fact(self, fact: Fact, relevance: float, *, is_old: bool) -> MemoryVariant:
         is_in_task = fact.task == self._readable.head.task
         salience = Salience(
             self._recency(fact.message) if fact.message else is_in_task,
@@ -155,9 +154,13 @@ class Offers:
             pinned=is_pinned,
             superseded=is_old,
         )
-        return Offer(item, fact.namespace + (", old and superseded" if is_old else ""), fact.label)
+        return MemoryVariant(
+            item,
+            fact.namespace + (", old and superseded" if is_old else ""),
+            self._files_of(fact.label),
+        )
 
-    def _message(self, number: int, relevance: float, *, is_turn: bool) -> Offer:
+    def _message(self, number: int, relevance: float, *, is_turn: bool) -> MemoryVariant:
         message = self._readable.message(number)
         text = message.text if is_turn else self._readable.standing_text(number)
         instruction, factuality = _character_of(text[:LONGEST_PROBE], message.role)
@@ -183,7 +186,14 @@ class Offers:
             messages=(number, number),
         )
         title = ", ".join([message.role, *(note for note, holds in notes.items() if holds)])
-        return Offer(item, title, message.label, is_turn)
+        return MemoryVariant(item, title, self._files_of(message.label), is_turn)
+
+    def _files_of(self, label: Label) -> Callable[[], frozenset[FileKey]]:
+        return partial(label.subjects, self._readable.access.roots)
+
+    def _files_between(self, first: int, last: int) -> set[FileKey]:
+        labels = self._readable.labels_between(first, last)
+        return {key for label in labels for key in label.subjects(self._readable.access.roots)}
 
     def _recency(self, number: int) -> float:
         """Only messages in scope count, and an earlier task has no recency at all."""

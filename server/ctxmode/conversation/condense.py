@@ -5,7 +5,7 @@ from heapq import heapify, heappop, heappush
 from typing import Literal, NamedTuple
 
 from ctxmode.conversation.prose import entities, sentences, unsupported
-from ctxmode.conversation.redaction import redact_prose
+from ctxmode.redaction import redact_prose
 from ctxmode_index.document import ELLIPSIS
 
 LONGEST_SUMMARY = 1000  # characters

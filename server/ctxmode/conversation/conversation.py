@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxmode.conversation.label import AccessFilter, Label
+from ctxmode.conversation.access import AccessFilter
+from ctxmode.conversation.label import Label
 from ctxmode.conversation.prose import without
 from ctxmode.conversation.records import Fact, Head, Message, TextSpan
 from ctxmode.conversation.search import TextIndex
@@ -16,6 +17,8 @@ from ctxmode.conversation.store import StoredConversation
 
 @dataclass(frozen=True, eq=False)
 class Conversation:
+    """A conversation's messages and facts at one moment, with their search index."""
+
     head: Head
     messages: Sequence[Message] = ()
     facts: Sequence[Fact] = ()
@@ -46,7 +49,7 @@ UNBEGUN = Conversation(Head(0, 0, 0, 0, 0, None))
 
 
 class Readable:
-    """All that comes after is handed this and nothing wider, so it cannot leak by accident."""
+    """The part of a conversation that a request may read. Nothing wider is handed on."""
 
     def __init__(self, conversation: Conversation, access: AccessFilter, now: int) -> None:
         self._messages = conversation.messages
@@ -69,7 +72,7 @@ class Readable:
             [
                 fact
                 for fact, is_admitted in zip(conversation.facts, verdicts, strict=True)
-                if is_admitted or (fact.is_pinned and not fact.label.places)
+                if is_admitted or (fact.is_pinned and not fact.label.files)
             ],
             now,
         )

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ctxmode.conversation.prose import entities, own_sentences
-from ctxmode.conversation.records import Namespace, TextSpan
+from ctxmode.conversation.records import TextSpan
+from ctxmode.protocol.conversations import Namespace
 
 LONGEST_SENTENCE = 300
 LONGEST_MESSAGE = 20_000  # what follows is most likely pasted

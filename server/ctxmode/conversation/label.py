@@ -1,30 +1,56 @@
-"""Where a message or a fact belongs, and whether a request may read it. In doubt, it may not."""
+"""Where a message or a fact belongs: the mode and scope it was said under, and its files."""
 
-from collections.abc import Collection, Sequence
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Protocol
+from pathlib import Path
 
-from msgspec import Struct
+import msgspec
 
-from ctxmode.context.scope import Pattern, ResolvedScope
+from ctxmode.context.scope import ResolvedScope
 from ctxmode.protocol.request import Mode
-from ctxmode_index.search.searcher import FileKey
+from ctxmode.protocol.uris import path_of
+from ctxmode.redaction import echo, redact_prose
+from ctxmode_index.errors import UsageError
+from ctxmode_index.search import FileKey
 
-REMEMBERED_PLACES = 20_000
+_NO_PATH = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")  # other surrogates stand for bytes
 
 
-class Label(Struct, frozen=True, omit_defaults=True, cache_hash=True):
+class Label(msgspec.Struct, frozen=True, omit_defaults=True, cache_hash=True):
+    """A label. It is stored as JSON, so its fields and its scope's are part of the format."""
+
     mode: Mode = "full"
     scope: ResolvedScope | None = None
-    places: frozenset[FileKey] = frozenset()  # a folder's path ends with a slash
+    # A folder's path ends with a slash.
+    files: frozenset[FileKey] = msgspec.field(default=frozenset(), name="places")
     # A model's answer draws on more than its files, so they can shut it out but never let it in.
     is_derived: bool = False
+
+    @classmethod
+    def of(
+        cls, mode: Mode, scope: ResolvedScope | None, paths: Iterable[str], roots: Sequence[str]
+    ) -> "Label":
+        """Follows links, so that a file cannot enter a scope under another name."""
+        roots = sorted(scope.folders) if scope and scope.folders else roots
+        return cls(mode, scope, frozenset(key for path in paths for key in _keys(path, roots)))
+
+    @staticmethod
+    @lru_cache(maxsize=10_000)
+    def from_json(text: str) -> "Label":
+        return msgspec.convert(json.loads(text), Label)
+
+    @property
+    def json(self) -> str:
+        return json.dumps(msgspec.to_builtins(self), separators=(",", ":"))
 
     def subjects(self, roots: Sequence[str]) -> frozenset[FileKey]:
         """Its files, and those that its scope names: what it may quote."""
         if not self.scope:
-            return self.places
-        return self.places | {
+            return self.files
+        return self.files | {
             FileKey(root, pattern.text)
             for patterns in self.scope.includes
             for pattern in patterns
@@ -34,83 +60,27 @@ class Label(Struct, frozen=True, omit_defaults=True, cache_hash=True):
 
     def is_apart_from(self, other: "Label") -> bool:
         """Whether the two are plainly about different things."""
-        if self.places and other.places:
-            return self.places.isdisjoint(other.places)
+        if self.files and other.files:
+            return self.files.isdisjoint(other.files)
         return bool(self.scope and other.scope and self.scope != other.scope)
 
 
-class Gate(Protocol):
-    def barred_among(self, labels: Collection[Label]) -> Collection[Label]:
-        """Those that are about a file that may not be read."""
-
-    def is_current(self) -> bool:
-        """Whether the rules that it has judged by so far still stand."""
-
-
-class AccessFilter:
-    """What one mode and scope may read, in one state of the workspace."""
-
-    def __init__(
-        self,
-        scope: ResolvedScope | None,
-        working_set: Collection[FileKey],
-        gate: Gate,
-    ) -> None:
-        self._scope = scope
-        self._working_set = working_set
-        self._gate = gate
-        self.is_current = gate.is_current
-        self._verdicts: dict[Label, bool] = {}
-
-    def admits(self, labels: Sequence[Label]) -> list[bool]:
-        new = [label for label in labels if label not in self._verdicts]
-        if new:
-            barred = self._gate.barred_among(new)
-            self._verdicts |= {label: label not in barred and self._judge(label) for label in new}
-        return [self._verdicts[label] for label in labels]
-
-    def _judge(self, label: Label) -> bool:
-        if label.mode == "reset":
-            return False
-        if (scope := self._scope) is None:
-            return True
-        if not all(_holds(scope, file_key) for file_key in label.places):
-            return False
-        if label.scope and _is_within(label.scope, scope):
-            return True
-        if label.is_derived or not label.places:
-            return False
-        return not scope.working_set or all(each in self._working_set for each in label.places)
-
-
-@lru_cache(REMEMBERED_PLACES)
-def _holds(scope: ResolvedScope, file_key: FileKey) -> bool:
-    if scope.excludes and (file_key.path.endswith("/") or "*" in file_key.path):
-        return False  # it stands for many files, of which some may be left out
-    return (
-        (scope.folders is None or file_key.folder in scope.folders)
-        and all(any(each.matches(file_key) for each in patterns) for patterns in scope.includes)
-        and not any(pattern.matches(file_key) for pattern in scope.excludes)
+def _keys(given: str, roots: Sequence[str]) -> list[FileKey]:
+    path = path_of(given) if given.startswith("file:") else Path(given)
+    if path and given.strip() and not _NO_PATH.search(given):
+        # A relative path that several folders hold may mean any of them, and so means them all.
+        files = [Path(root, path) for root in roots]
+        files = [Path(os.path.realpath(f)) for f in [*filter(os.path.lexists, files)] or files[:1]]
+        owners = [max(filter(f.is_relative_to, roots), key=len, default="") for f in files]
+        if owners and all(owners):
+            return [FileKey(root, _name(f, root)) for f, root in zip(files, owners, strict=True)]
+    raise UsageError(
+        f"`paths` has `{echo(given)}`, which is not in the workspace. "
+        "Give a file's path, relative to its workspace folder."
     )
 
 
-@lru_cache(REMEMBERED_PLACES)
-def _is_within(inner: ResolvedScope, outer: ResolvedScope) -> bool:
-    """True only where the patterns alone prove that `inner` allows nothing that `outer` bars."""
-    return (
-        inner.working_set >= outer.working_set
-        and (outer.definitions or not outer.working_set or not inner.definitions)
-        and (outer.folders is None or bool(inner.folders and inner.folders <= outer.folders))
-        and inner.excludes >= outer.excludes
-        and all(
-            any(all(_covers(wide, each) for each in narrow) for narrow in inner.includes)
-            for wide in outer.includes
-        )
-    )
-
-
-def _covers(patterns: frozenset[Pattern], pattern: Pattern) -> bool:
-    if pattern.is_glob:
-        return pattern in patterns
-    file_key = FileKey(pattern.folder or "", pattern.text)
-    return any(each.matches(file_key) for each in patterns if not each.is_glob)
+def _name(file: Path, root: str) -> str:
+    """What names no file may be anything that was pasted by mistake."""
+    name = file.relative_to(root).as_posix() + "/" * os.path.isdir(file)
+    return name if os.path.lexists(file) else redact_prose(name)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ctxmode.conversation.records import TextSpan
 from ctxmode_index.document import ELLIPSIS
-from ctxmode_index.policy.redaction.values import REDACTED
+from ctxmode_index.policy import REDACTED
 
 LONGEST_ENTITY = 120
 

@@ -3,16 +3,15 @@
 from typing import Literal, NamedTuple
 
 from ctxmode.conversation.label import Label
+from ctxmode.protocol.conversations import USUAL_PRIORITY, Namespace, Role
 
-Role = Literal["user", "assistant", "system", "tool"]
-Namespace = Literal["preference", "goal", "state", "glossary"]
 Standing = Literal["current", "superseded", "forgotten"]
 TextSpan = tuple[int, int]
 
-USUAL_PRIORITY = 0.5
-
 
 class Message(NamedTuple):
+    """One turn of a conversation."""
+
     number: int  # its place in the conversation, from 1
     role: Role
     text: str
@@ -22,6 +21,8 @@ class Message(NamedTuple):
 
 
 class Fact(NamedTuple):
+    """Something to keep in mind, under a key by which a later value supersedes it."""
+
     namespace: Namespace
     key: str
     value: str
@@ -47,6 +48,8 @@ class Fact(NamedTuple):
 
 
 class Summary(NamedTuple):
+    """A stretch of messages in at most 1,000 characters."""
+
     text: str
     details: tuple[str, ...]  # the names and numbers that the text had no room for
     first: int  # the numbers of the messages that it begins and ends with

@@ -6,10 +6,11 @@ from msgspec import Struct
 
 from ctxmode.context.scope import ResolvedScope
 from ctxmode.conversation.label import Label
-from ctxmode.conversation.records import Fact, Message, Namespace, Role, Summary
-from ctxmode.conversation.redaction import redact_prose
-from ctxmode.protocol.answer import Answer, iso_time
+from ctxmode.conversation.records import Fact, Message, Summary
+from ctxmode.protocol.answer import iso_time
+from ctxmode.protocol.conversations import Namespace, Role
 from ctxmode.protocol.request import Mode
+from ctxmode.redaction import redact_prose
 
 WITHHELD = "[withheld for as long as a file that it is about is excluded]"
 
@@ -19,40 +20,47 @@ class _Result(Struct, frozen=True, rename="camel"):
 
 
 class FactName(_Result, frozen=True):
+    """What a fact is filed under."""
+
     namespace: Namespace
     key: str
 
 
 class Recorded(_Result, frozen=True):
+    """The result of `context/record`."""
+
     message: int
     facts: list[FactName]  # those that were picked up from it
 
 
 class Remembered(_Result, frozen=True):
+    """The result of `context/remember`."""
+
     superseded: bool
     evicted: list[FactName]
 
 
 class Forgotten(_Result, frozen=True):
+    """The result of `context/forget`."""
+
     forgotten: int
 
 
 class Switched(_Result, frozen=True):
+    """The result of `context/switchTask`."""
+
     context_version: int
 
 
 class Deleted(_Result, frozen=True):
+    """The result of `context/deleteSession`."""
+
     deleted: bool
 
 
-class Reply(_Result, frozen=True):
-    answer: str
-    finish_reason: str | None
-    unsupported: list[str]
-    context: Answer
-
-
 class FactEntry(_Result, frozen=True):
+    """A fact as it is listed and exported."""
+
     namespace: Namespace
     key: str
     value: str
@@ -82,11 +90,15 @@ class FactEntry(_Result, frozen=True):
 
 
 class Facts(_Result, frozen=True):
+    """The result of `context/facts`."""
+
     facts: list[FactEntry]
     rules: list[str]
 
 
 class MessageEntry(_Result, frozen=True):
+    """A message as it is exported."""
+
     number: int
     role: Role
     text: str
@@ -112,6 +124,8 @@ class MessageEntry(_Result, frozen=True):
 
 
 class SummaryEntry(_Result, frozen=True):
+    """A summary as it is exported."""
+
     text: str
     details: tuple[str, ...]
     messages: tuple[int, int]
@@ -125,6 +139,8 @@ class SummaryEntry(_Result, frozen=True):
 
 
 class Export(_Result, frozen=True):
+    """A whole conversation, as `session export` prints it."""
+
     session_id: str
     context_version: int
     task_start: int
@@ -134,6 +150,8 @@ class Export(_Result, frozen=True):
 
 
 class SessionEntry(_Result, frozen=True):
+    """A conversation as it is listed."""
+
     session_id: str
     workspace: str
     messages: int
@@ -142,11 +160,13 @@ class SessionEntry(_Result, frozen=True):
 
 
 class Sessions(_Result, frozen=True):
+    """The result of `context/sessions`."""
+
     sessions: list[SessionEntry]
 
 
 def _paths(label: Label) -> list[str]:
-    return sorted(file_key.path for file_key in label.places)
+    return sorted(file_key.path for file_key in label.files)
 
 
 def _scope(scope: ResolvedScope) -> dict[str, object]:

@@ -8,10 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed
-from ctxmode_index.search.postings import Postings, WordIndex
-from ctxmode_index.search.terms import count_terms
-from ctxmode_index.search.vectors import VectorIndex, serialise
+from ctxmode_index.search import (
+    NOISE_FLOOR,
+    UNIT,
+    Postings,
+    VectorIndex,
+    WordIndex,
+    count_terms,
+    embed,
+    serialise,
+)
 
 LONGEST_PROBE = 4000  # characters
 NEAREST = 32

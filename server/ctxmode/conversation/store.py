@@ -4,15 +4,15 @@ import json
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
-from ctxmode.conversation.database import DamagedStoreError, Database
 from ctxmode.conversation.label import Label
-from ctxmode.conversation.records import Fact, Head, Message, Namespace, Summary
+from ctxmode.conversation.records import Fact, Head, Message, Summary
+from ctxmode.protocol.conversations import Namespace
+from ctxmode_index.store import Database
 
 FILE_NAME = "conversations.sqlite3"
 FORMAT_VERSION = 1
@@ -40,13 +40,15 @@ CREATE TABLE summaries (
 
 
 class Address(NamedTuple):
-    """A conversation belongs to the workspace's first folder, and is found while that is open."""
+    """A conversation's name and workspace. It belongs to the first folder, while that is open."""
 
     name: str
     folders: tuple[str, ...]
 
 
 class Overview(NamedTuple):
+    """One line of the list of conversations."""
+
     name: str
     workspace: str
     messages: int
@@ -55,8 +57,12 @@ class Overview(NamedTuple):
 
 
 class Store:
+    """The file of all conversations. Safe to use from several threads and processes."""
+
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / FILE_NAME, _SCHEMA, FORMAT_VERSION, is_durable=True)
+        self._database = Database(
+            folder / FILE_NAME, "conversation store", _SCHEMA, FORMAT_VERSION, is_durable=True
+        )
         self.close = self._database.close
 
     @contextmanager
@@ -122,7 +128,7 @@ class Store:
             with self._database.transaction(writes=writes) as sql:
                 yield sql
         except (msgspec.DecodeError, json.JSONDecodeError) as error:
-            raise DamagedStoreError(self._database.file, error) from None
+            raise self._database.damaged(error) from None
 
 
 class StoredConversation:
@@ -135,12 +141,13 @@ class StoredConversation:
     def messages(self, after: int = 0) -> list[Message]:
         rows = self._select("messages", "AND number > ? ORDER BY number", after)
         return [
-            Message(n, role, text, _label(label), *rest) for n, role, text, label, *rest in rows
+            Message(n, role, text, Label.from_json(label), *rest)
+            for n, role, text, label, *rest in rows
         ]
 
     def facts(self, condition: str = "", *values: object) -> list[Fact]:
         rows = self._select("facts", f"{condition} ORDER BY id", *values)
-        return [Fact._make((*row[:3], _label(row[3]), *row[4:])) for row in rows]
+        return [Fact._make((*row[:3], Label.from_json(row[3]), *row[4:])) for row in rows]
 
     def summaries(self) -> list[Summary]:
         rows = self._select("summaries", "ORDER BY rowid")
@@ -152,7 +159,7 @@ class StoredConversation:
 
     def add_message(self, message: Message) -> int:
         number = self.message_count() + 1
-        self._insert("messages", (number, *message[1:3], _json(message.label), *message[4:]))
+        self._insert("messages", (number, *message[1:3], message.label.json, *message[4:]))
         return number
 
     def add_fact(self, fact: Fact, capacity: Mapping[Namespace, int]) -> tuple[bool, list[Fact]]:
@@ -170,7 +177,7 @@ class StoredConversation:
         repeated = [old for old in replaced if old.value == fact.value and not old.message]
         self._each("UPDATE facts SET standing = 'superseded'", replaced)
         self._each("DELETE FROM facts", past[: -MOST_OLD_VALUES + 1] + repeated)
-        self._insert("facts", (*fact[:3], _json(fact.label), *fact[4:-2], self.head.task, None))
+        self._insert("facts", (*fact[:3], fact.label.json, *fact[4:-2], self.head.task, None))
 
         held = self.facts(
             "AND namespace = ? AND standing = 'current' AND (expires IS NULL OR expires > ?)",
@@ -200,7 +207,7 @@ class StoredConversation:
     def enter(self, label: Label) -> int:
         """The context version of a request in this mode and scope."""
         version = self.head.version + (label != self.head.last_label)
-        self._update("version = ?, last_label = ?", version, _json(label))
+        self._update("version = ?, last_label = ?", version, label.json)
         return version
 
     def _select(self, table: str, rest: str, *values: object) -> list[Any]:
@@ -221,7 +228,7 @@ class StoredConversation:
 
 def _find(sql: sqlite3.Connection, address: Address) -> StoredConversation | None:
     found = {
-        _text(workspace): Head._make((*numbers, label and _label(label)))
+        _text(workspace): Head._make((*numbers, label and Label.from_json(label)))
         for workspace, *numbers, label in sql.execute(
             """SELECT workspace, id, revision, task, task_start, version, last_label
             FROM conversations WHERE name = ?""",
@@ -231,15 +238,6 @@ def _find(sql: sqlite3.Connection, address: Address) -> StoredConversation | Non
     return next(
         (StoredConversation(sql, found[root]) for root in address.folders if root in found), None
     )
-
-
-def _json(label: Label) -> str:
-    return json.dumps(msgspec.to_builtins(label), separators=(",", ":"))
-
-
-@lru_cache(maxsize=10_000)
-def _label(text: str) -> Label:
-    return msgspec.convert(json.loads(text), Label)
 
 
 def _blob(name: str) -> bytes:

@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec.structs import asdict
 
-from ctxmode.conversation.records import Namespace
+from ctxmode.protocol.conversations import Namespace
 from ctxmode.protocol.request import ConversationOptions, Mode
 from ctxmode_index.errors import UsageError
 

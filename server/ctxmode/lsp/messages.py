@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from ctxmode.protocol.request import Diagnostic, Range
-from ctxmode.protocol.validation import Params, describe
+from ctxmode.protocol.validation import describe
 
 
 class _Message(Struct, frozen=True, rename="camel"):
@@ -13,6 +13,8 @@ class _Message(Struct, frozen=True, rename="camel"):
 
 
 class WorkspaceFolder(_Message, frozen=True):
+    """A folder as the editor names it."""
+
     uri: str
     name: str | None = None
 
@@ -35,6 +37,8 @@ class _Options(_Message, frozen=True):
 
 
 class Initialize(_Message, frozen=True):
+    """The parameters of `initialize`."""
+
     process_id: int | None = None
     capabilities: _Capabilities = _Capabilities()
     workspace_folders: tuple[WorkspaceFolder, ...] | None = None
@@ -61,6 +65,8 @@ class _ContentChange(_Message, frozen=True):
 
 
 class DocumentEvent(_Message, frozen=True):
+    """A document was opened, changed, saved or closed."""
+
     text_document: _Document
     content_changes: tuple[_ContentChange, ...] = ()
 
@@ -71,6 +77,8 @@ class _FolderChanges(_Message, frozen=True):
 
 
 class FoldersEvent(_Message, frozen=True):
+    """Workspace folders came or went."""
+
     event: _FolderChanges
 
 
@@ -81,22 +89,18 @@ class _ActionContext(_Message, frozen=True):
 
 
 class CodeActions(_Message, frozen=True):
+    """The parameters of `textDocument/codeAction`."""
+
     text_document: _Document
     range: Range
     context: _ActionContext = _ActionContext()
 
 
 class Execution(_Message, frozen=True):
+    """The parameters of `workspace/executeCommand`."""
+
     command: str
     arguments: (
         Annotated[tuple[object, ...], describe("one `context/assemble` request", max_length=1)]
         | None
     ) = None
-
-
-class SymbolQuery(_Message, frozen=True):
-    query: Annotated[str, describe("a name of up to 500 characters", max_length=500)] = ""
-
-
-class StatusRequest(Params, frozen=True):
-    wait: Annotated[bool, describe("true or false")] = False

@@ -2,26 +2,27 @@
 
 import threading
 import uuid
-from collections.abc import Callable
 
 from lsprotocol.types import PROGRESS, WINDOW_WORK_DONE_PROGRESS_CREATE
 from pygls.protocol import JsonRPCProtocol
 
-from ctxmode.engine.engine import Status
 from ctxmode.printing import printable
+from ctxmode.session.session import Session
 
 
 class IndexingProgress:
-    def __init__(self, protocol: JsonRPCProtocol, status: Callable[[], Status]) -> None:
+    """Begins, updates and ends the progress of one session's indexes."""
+
+    def __init__(self, protocol: JsonRPCProtocol, session: Session) -> None:
         self._protocol = protocol
-        self._status = status
+        self._session = session
         self._lock = threading.RLock()  # every folder's thread reports here
         self._token: str | None = None
         self._has_begun = False
 
     def update(self) -> None:
         with self._lock:
-            status = self._status()
+            status = self._session.state.folders.status()
             if not self._token and status.state == "indexing" and not status.failed:
                 self._token = uuid.uuid4().hex
                 create = {"token": self._token}
@@ -34,8 +35,8 @@ class IndexingProgress:
                 message = f"{status.files:,} of {total:,} files"
                 self._send(kind="report", message=message, percentage=100 * status.files // total)
 
-    def _begin(self, refusal: object) -> None:
-        if refusal:
+    def _begin(self, has_failed: bool) -> None:
+        if has_failed:
             return
         with self._lock:
             self._send(kind="begin", title="Indexing", percentage=0)

@@ -1,33 +1,36 @@
-"""The language server: each LSP message, passed on to the engine in the order that it came."""
+"""The language server: it applies an editor's edits to a session, and submits its requests."""
 
-import logging
 import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, get_args
 
 from lsprotocol import types
-from pygls import io_
-from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcServerNotInitialized
-from pygls.server import JsonRPCServer
+from pygls.exceptions import (
+    JsonRpcInvalidRequest,
+    JsonRpcMethodNotFound,
+    JsonRpcServerNotInitialized,
+)
 
 from ctxmode import __version__
-from ctxmode.engine import conversation_requests
-from ctxmode.engine.engine import Engine
-from ctxmode.engine.positions import Encoding
-from ctxmode.lsp import asking, messages, showing
+from ctxmode.host.host import Host
+from ctxmode.ipc.listener import HostListener
+from ctxmode.lsp import messages, showing
 from ctxmode.lsp.client_watch import end_with
 from ctxmode.lsp.progress import IndexingProgress
-from ctxmode.lsp.symbols import workspace_symbols
-from ctxmode.lsp.transport import Handler, Json, PlainProtocol, Rest, answering, plain_converter
+from ctxmode.lsp.symbols import symbol_information
+from ctxmode.lsp.transport import Connection
 from ctxmode.printing import printable
-from ctxmode.protocol.request import parse_request
-from ctxmode.protocol.validation import Params, parse, validate
+from ctxmode.protocol.request import DocumentId, Focus
+from ctxmode.protocol.validation import parse, validate
+from ctxmode.service.methods import METHODS
+from ctxmode.service.service import Service
+from ctxmode.session.positions import Encoding
+from ctxmode.session.session import Session
 from ctxmode_index.errors import UsageError
 
-log = logging.getLogger(__name__)
-
-MOST_WAITING_REQUESTS = 64
 # Editors merge these from all their servers. Hover, completion and the like would compete.
 GENERIC_FEATURES = {
     "codeActionProvider": {"codeActionKinds": [showing.KIND]},
@@ -37,73 +40,73 @@ GENERIC_FEATURES = {
 
 
 class Server:
-    def __init__(self) -> None:
-        self._rpc = JsonRPCServer(PlainProtocol, plain_converter, MOST_WAITING_REQUESTS)
-        self._engine = Engine(watch=True, on_update=self._report_progress)
-        self._viewer = showing.Viewer(self._rpc.protocol, self._engine)
+    """Serves one editor on a pair of streams, and its user's commands and agents beside it."""
+
+    def __init__(self, writer: BinaryIO) -> None:
+        self._connection = Connection.to(writer, self._dispatch)
+        self._service = Service(Host(is_long_lived=True, on_update=self._report_progress))
+        self._session = Session(self._service.host, is_editor=True)
+        self._viewer = showing.Viewer(self._connection)
+        self._listener: HostListener | None = None
         self._progress: IndexingProgress | None = None
         self._start: messages.Initialize | None = None
         self._is_shut_down = False
         self._exited = threading.Event()
+        self._handlers: dict[str, Callable[[object], object]] = {
+            types.INITIALIZE: self._initialize,
+            types.INITIALIZED: self._initialized,
+            types.SHUTDOWN: self._shutdown,
+            types.TEXT_DOCUMENT_DID_OPEN: self._did_open,
+            types.TEXT_DOCUMENT_DID_CHANGE: self._did_change,
+            types.TEXT_DOCUMENT_DID_SAVE: self._did_save,
+            types.TEXT_DOCUMENT_DID_CLOSE: self._did_close,
+            types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._did_change_folders,
+            types.TEXT_DOCUMENT_CODE_ACTION: self._code_actions,
+            types.WORKSPACE_EXECUTE_COMMAND: self._execute,
+            types.WORKSPACE_SYMBOL: self._symbols,
+            "context/didFocus": lambda params: self._session.set_focus(parse(params, Focus)),
+        } | {name: partial(self._submit, name) for name in METHODS if name.startswith("context/")}
 
-        self._rpc.feature(types.INITIALIZE)(answering(self._initialize))
-        self._rpc.feature(types.EXIT)(lambda _: self._exited.set())
-        self._route(types.INITIALIZED, self._initialized)
-        self._route(types.SHUTDOWN, self._shutdown)
-        self._route(types.TEXT_DOCUMENT_DID_OPEN, self._did_open)
-        self._route(types.TEXT_DOCUMENT_DID_CHANGE, self._did_change)
-        self._route(types.TEXT_DOCUMENT_DID_SAVE, self._did_save)
-        self._route(types.TEXT_DOCUMENT_DID_CLOSE, self._did_close)
-        self._route(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._did_change_folders)
-        self._route(types.TEXT_DOCUMENT_CODE_ACTION, showing.code_actions)
-        self._route(types.WORKSPACE_EXECUTE_COMMAND, self._viewer.execute)
-        self._route(types.WORKSPACE_SYMBOL, partial(workspace_symbols, self._engine))
-        self._route("context/assemble", lambda params: self._engine.assemble(parse_request(params)))
-        self._route("context/status", self._status, may_wait=True)
-        self._route("context/scopes", self._scopes)
-        for method in conversation_requests.METHODS:
-            self._route(method, partial(conversation_requests.answer, self._engine, method))
-        assert isinstance(self._rpc.protocol, PlainProtocol)
-        self._rpc.protocol.lengthy["context/ask"] = self._ask
-
-    def run(self, reader: BinaryIO, writer: BinaryIO) -> int:
-        """Serve until the client exits or vanishes, and give the exit code that LSP asks for."""
-        self._rpc.protocol.set_writer(io_.StdoutWriter(writer))
+    def run(self, reader: BinaryIO) -> int:
+        """Serves until the client exits or vanishes, and gives the exit code that LSP asks for."""
         try:
-            assert isinstance(self._rpc.protocol, PlainProtocol)
-            self._rpc.protocol.read_from(reader, until=self._exited)
+            self._connection.read_from(reader, until=self._exited)
         finally:
-            self._viewer.close()
-            self._engine.shut_down()
+            self._close()
         return 0 if self._is_shut_down else 1
 
-    def _route(self, method: str, handler: Handler, *, may_wait: bool = False) -> None:
-        def while_running(params: Json) -> object:
-            self._check_running()
-            return handler(params)
-
-        routed = answering(while_running)
-        self._rpc.feature(method)(self._rpc.thread()(routed) if may_wait else routed)
-
-    def _check_running(self) -> None:
-        if not self._start:
+    def _dispatch(self, method: str, params: object) -> object:
+        if method == types.EXIT:
+            self._exited.set()
+            return None
+        if method not in self._handlers:
+            raise JsonRpcMethodNotFound.of(method)
+        if not self._start and method != types.INITIALIZE:
             raise JsonRpcServerNotInitialized("Send `initialize` first.")
         if self._is_shut_down:
             raise JsonRpcInvalidRequest("The server has been shut down.")
+        return self._handlers[method](params)
+
+    def _submit(
+        self, method: str, params: object, then: Callable[..., object] = lambda result: result
+    ) -> Future[object]:
+        notify = partial(self._connection.notify, types.PROGRESS)
+        return self._service.submit(self._session, method, params, notify=notify, then=then)
 
     def _initialize(self, params: object) -> object:
         start = self._start = validate(params, messages.Initialize)
         general = start.capabilities.general
         offered = (general.position_encodings if general else None) or ()
         known: dict[str, Encoding] = {name: name for name in get_args(Encoding)}
-        self._engine.encoding = next((known[name] for name in offered if name in known), "utf-16")
+        self._session.set_encoding(next((known[n] for n in offered if n in known), "utf-16"))
+        self._listener = self._listener or HostListener(self._service, self._session)
         root = start.root_uri or (start.root_path and Path(start.root_path).absolute().as_uri())
         self._add(start.workspace_folders or ((messages.WorkspaceFolder(root),) if root else ()))
-        self._engine.prepare()
+        self._service.host.warm_up()
         if start.process_id:
             threading.Thread(target=end_with, args=[start.process_id], daemon=True).start()
         capabilities: dict[str, object] = {
-            "positionEncoding": self._engine.encoding,
+            "positionEncoding": self._session.state.encoding,
             "textDocumentSync": {
                 "openClose": True,
                 "change": types.TextDocumentSyncKind.Incremental,
@@ -121,57 +124,65 @@ class Server:
     def _initialized(self, _: object) -> None:
         window = self._start.capabilities.window if self._start else None
         if window and window.work_done_progress:
-            self._progress = IndexingProgress(self._rpc.protocol, self._engine.status)
+            self._progress = IndexingProgress(self._connection, self._session)
             self._progress.update()
 
     def _shutdown(self, _: object) -> None:
         self._is_shut_down = True
+        self._close()  # some editors kill the server as soon as this is answered
+
+    def _close(self) -> None:
+        if self._listener:
+            self._listener.close()
+        self._service.close()
         self._viewer.close()
-        self._engine.shut_down()  # some editors kill the server as soon as this is answered
 
     def _did_open(self, params: object) -> None:
         document = validate(params, messages.DocumentEvent).text_document
-        self._engine.open(document.uri, document.text, document.language_id)
+        self._session.open(document.uri, document.text, document.language_id)
 
     def _did_change(self, params: object) -> None:
         event = validate(params, messages.DocumentEvent)
         for change in event.content_changes:
-            self._engine.edit(event.text_document.uri, change.range, change.text)
+            self._session.edit(event.text_document.uri, change.range, change.text)
 
     def _did_save(self, params: object) -> None:
-        self._engine.saved(validate(params, messages.DocumentEvent).text_document.uri)
+        self._session.saved(validate(params, messages.DocumentEvent).text_document.uri)
 
     def _did_close(self, params: object) -> None:
-        self._engine.close(validate(params, messages.DocumentEvent).text_document.uri)
+        self._session.close(validate(params, messages.DocumentEvent).text_document.uri)
 
     def _did_change_folders(self, params: object) -> None:
         event = validate(params, messages.FoldersEvent).event
         for folder in event.removed:
-            self._engine.remove_folder(folder.uri)
+            self._session.remove_folder(folder.uri)
         self._add(event.added)
 
-    def _status(self, params: object) -> object:
-        if validate(params, messages.StatusRequest).wait:
-            self._engine.catch_up()
-        return self._engine.status()
+    def _code_actions(self, params: object) -> object:
+        asked = validate(params, messages.CodeActions)
+        self._session.guess_focus(Focus(DocumentId(asked.text_document.uri), asked.range.start))
+        return showing.code_actions(asked)
 
-    def _scopes(self, params: object) -> object:
-        parse(params or None, Params)  # Lua cannot tell {} from []
-        return {"scopes": self._engine.scopes()}
+    def _execute(self, params: object) -> object:
+        request = showing.request_of(validate(params, messages.Execution))
+        return self._submit("context/assemble", request, partial(self._viewer.show, request))
 
-    def _ask(self, params: Json) -> Rest:
-        self._check_running()
-        report = partial(self._rpc.protocol.notify, types.PROGRESS)
-        return asking.begin_asking(self._engine, report, params)
+    def _symbols(self, params: object) -> object:
+        query = params.get("query") if isinstance(params, dict) else None
+        then = partial(symbol_information, self._session.state.encoding)
+        return self._submit("symbols", {"query": query}, then)
 
     def _add(self, folders: tuple[messages.WorkspaceFolder, ...]) -> None:
         for folder in folders:
             try:
-                self._engine.add_folder(folder.uri, folder.name)
+                self._session.add_folder(folder.uri, folder.name)
             except UsageError as error:
                 message = printable(f"ctxmode: {error}")
                 warning = {"type": types.MessageType.Warning, "message": message}
-                self._rpc.protocol.notify(types.WINDOW_SHOW_MESSAGE, warning)
+                self._connection.notify(types.WINDOW_SHOW_MESSAGE, warning)
+        if self._listener:
+            self._listener.serves(self._session.state.folders.roots)
+        self._report_progress()
 
     def _report_progress(self) -> None:
         if self._progress:

@@ -7,14 +7,12 @@ from tempfile import TemporaryDirectory
 from lsprotocol import types
 from pygls.protocol import JsonRPCProtocol
 
-from ctxmode.engine.engine import Engine
 from ctxmode.lsp import messages
 from ctxmode.printing import printable
 from ctxmode.protocol.answer import Answer
 from ctxmode.protocol.request import Position, Range, parse_request
-from ctxmode.protocol.validation import validate
 from ctxmode_index.errors import OperationError, UsageError
-from ctxmode_index.store.locations import SHOWN_PREFIX, Locations, make_private_folder
+from ctxmode_index.locations import SHOWN_PREFIX, Locations, make_private_folder
 
 COMMAND = "ctxmode.showContext"
 # Editors keep these out of their quick fixes, and none runs one on save unless it is named.
@@ -24,9 +22,8 @@ SUFFIXES = {"markdown": ".md", "xml": ".xml", "messages": ".json", "infill": ".j
 MOST_DIAGNOSTICS = 20
 
 
-def code_actions(params: object) -> list[object]:
-    """It does no work, as some editors ask at every move of the cursor."""
-    asked = validate(params, messages.CodeActions)
+def code_actions(asked: messages.CodeActions) -> list[object]:
+    """The contexts on offer. It does no work, as some editors ask at every move of the cursor."""
     only = asked.context.only
     is_wanted = only is None or any(f"{KIND}.".startswith(f"{kind}.") for kind in only)
     # An answer to an automatic request would light a bulb on every line.
@@ -49,25 +46,27 @@ def code_actions(params: object) -> list[object]:
     return [_action(f"Show context: {name}", request) for name, request in requests.items()]
 
 
-class Viewer:
-    """Editors can only be shown files. These are private, and last as long as the server."""
+def request_of(asked: messages.Execution) -> object:
+    if asked.command != COMMAND:
+        raise UsageError(f"`command` is unknown. Give `{COMMAND}`.")
+    return asked.arguments[0] if asked.arguments else WORKING_SET
 
-    def __init__(self, protocol: JsonRPCProtocol, engine: Engine) -> None:
+
+class Viewer:
+    """Shows a context as a private file, which lasts as long as the server."""
+
+    def __init__(self, protocol: JsonRPCProtocol) -> None:
         self._protocol = protocol
-        self._engine = engine
         self._folder: TemporaryDirectory[str] | None = None
 
-    def execute(self, params: object) -> Answer:
-        asked = validate(params, messages.Execution)
-        if asked.command != COMMAND:
-            raise UsageError(f"`command` is unknown. Give `{COMMAND}`.")
-        request = parse_request(asked.arguments[0] if asked.arguments else WORKING_SET)
-        answer = self._engine.assemble(request)
+    def show(self, request: object, answer: Answer) -> Answer:
         remarks = [f"{len(answer.items)} items, {answer.tokens:,} tokens"]
         remarks += [f"{o.path} is {o.reason}" for o in answer.omitted if o.reason != "budget"]
         remarks += [] if answer.index.complete else ["still indexing"]
         if answer.text:
-            self._show(self._write(answer.text, SUFFIXES.get(request.format, ".txt")))
+            self._show(
+                self._write(answer.text, SUFFIXES.get(parse_request(request).format, ".txt"))
+            )
         self._say("; ".join(remarks))
         return answer
 
@@ -92,8 +91,8 @@ class Viewer:
         return file
 
     def _show(self, file: Path) -> None:
-        def on_reply(refusal: object) -> None:
-            if refusal:
+        def on_reply(has_failed: bool) -> None:
+            if has_failed:
                 self._say(f"the context is in {file}")
 
         # Helix honours this without saying that it does, so every client is asked.

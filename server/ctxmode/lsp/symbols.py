@@ -4,12 +4,9 @@ import re
 
 from lsprotocol.types import SymbolKind
 
-from ctxmode.engine.engine import Engine
-from ctxmode.engine.positions import Encoding, width_of
-from ctxmode.engine.symbol_search import FoundSymbol
-from ctxmode.lsp import messages
+from ctxmode.context.symbol_search import FoundSymbol
 from ctxmode.protocol.request import Position, Range
-from ctxmode.protocol.validation import validate
+from ctxmode.session.positions import Encoding, width_of
 from ctxmode_index.syntax.outline import Kind
 
 KINDS: dict[Kind, SymbolKind] = {
@@ -30,9 +27,8 @@ KINDS: dict[Kind, SymbolKind] = {
 }
 
 
-def workspace_symbols(engine: Engine, params: object) -> list[object]:
-    query = validate(params, messages.SymbolQuery).query
-    return [_information(found, engine.encoding) for found in engine.symbols(query)]
+def symbol_information(encoding: Encoding, symbols: list[FoundSymbol]) -> list[object]:
+    return [_information(found, encoding) for found in symbols]
 
 
 def _information(found: FoundSymbol, encoding: Encoding) -> object:

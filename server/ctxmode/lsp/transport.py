@@ -1,18 +1,21 @@
 """JSON-RPC on pygls, set up so that parameters arrive as plain JSON and every request is answered.
 
 Its language server layer is not used: that keeps its own copy of each buffer, and applies edits
-at the wrong place after a form feed.
+at the wrong place after a form feed. Nor is its dispatch, which cannot stop a running handler.
 """
 
+import json
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from functools import partial
 from typing import Any, BinaryIO
 
 import msgspec
 from cattrs import Converter
-from lsprotocol.types import CANCEL_REQUEST, CancelParams, LSPErrorCodes
+from lsprotocol.types import CANCEL_REQUEST, LSPErrorCodes
 from pygls import io_
 from pygls.exceptions import (
     JsonRpcException,
@@ -27,6 +30,7 @@ from pygls.protocol import (
     JsonRPCRequestMessage,
     JsonRPCResponseMessage,
 )
+from pygls.server import JsonRPCServer
 
 from ctxmode_index.errors import OperationError, UsageError
 
@@ -35,77 +39,101 @@ log = logging.getLogger(__name__)
 LARGEST_MESSAGE = 256 << 20  # bytes
 BLOCK_BYTES = 1 << 20
 
-Json = dict[str, Any] | list[Any] | None  # pygls passes its server to what takes an `object`
-Handler = Callable[[Json], object]
-Rest = Callable[[threading.Event], object]  # the event is set if the client cancels
+Dispatch = Callable[[str, object], object]  # a method and its parameters to a result, or a future
 
 
-class PlainProtocol(JsonRPCProtocol):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        # These begin in the order of the messages, and give the rest of their work to a thread.
-        self.lengthy: dict[str, Callable[[Json], Rest]] = {}
-        self._under_way: dict[int | str, threading.Event] = {}
+class Connection(JsonRPCProtocol):
+    """The messages to and from one editor. Each one that arrives is dispatched in its turn."""
+
+    _dispatch: Dispatch
+    _output: "_Output"
+    _under_way: dict[int | str, Future[Any]]
+
+    @classmethod
+    def to(cls, writer: BinaryIO, dispatch: Dispatch) -> "Connection":
+        connection = JsonRPCServer(cls, Converter).protocol
+        assert isinstance(connection, cls)
+        connection._dispatch, connection._under_way = dispatch, {}
+        connection._output = _Output(writer)
+        connection.set_writer(connection._output, include_headers=False)
+        return connection
 
     def read_from(self, reader: BinaryIO, *, until: threading.Event) -> None:
         """Until the client exits or vanishes."""
-        with suppress(BrokenPipeError):
-            io_.run(until, _Bounded(reader), self, error_handler=self._refuse)
-
-    def handle_message(self, message: Any) -> None:
-        method = getattr(message, "method", None)
-        if isinstance(message, JsonRPCRequestMessage) and method in self.lengthy:
-            self._begin(message)
-        elif method == CANCEL_REQUEST and (
-            cancelled := self._under_way.pop(message.params.id, None)
-        ):
-            cancelled.set()
-            self._send_response(
-                message.params.id, None, JsonRpcRequestCancelled().to_response_error()
-            )
-        else:
-            super().handle_message(message)
+        io_.run(until, _BoundedInput(reader), self, error_handler=self._refuse)
 
     def structure_message(self, data: dict[str, Any]) -> Any:
         if "jsonrpc" not in data:
             return data  # it is called for every object within a message too
-        if "method" not in data:  # a reply, of which only the error is of interest
-            return JsonRPCResponseMessage(data["id"], self.VERSION, data.get("error"))
+        if "method" not in data:  # a reply, of which it only matters whether it tells of a failure
+            result = data.get("result")
+            has_failed = isinstance(result, dict) and result.get("success") is False
+            return JsonRPCResponseMessage(data["id"], self.VERSION, has_failed or "error" in data)
         method, params = str(data["method"]), data.get("params")
         if "id" in data:
             return JsonRPCRequestMessage(data["id"], method, self.VERSION, params)
-        if method == CANCEL_REQUEST:
-            params = CancelParams(data["params"]["id"])
         return JsonRPCNotification(method, self.VERSION, params)
+
+    def handle_message(self, message: Any) -> None:
+        if isinstance(message, JsonRPCRequestMessage):
+            future = self._under_way[message.id] = self._begin(message.method, message.params)
+            future.add_done_callback(partial(self._respond, message.id))
+        elif not isinstance(message, JsonRPCNotification):
+            super().handle_message(message)
+        elif message.method != CANCEL_REQUEST:
+            self._begin(message.method, message.params).add_done_callback(_log_failure)
+        elif cancelled := self._under_way.get(message.params["id"]):
+            cancelled.cancel()
+
+    def _begin(self, method: str, params: object) -> Future[Any]:
+        future: Future[Any] = Future()
+        try:
+            if isinstance(result := self._dispatch(method, params), Future):
+                return result
+            future.set_result(result)
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def _respond(self, request_id: int | str, future: Future[Any]) -> None:
+        self._under_way.pop(request_id, None)
+        try:
+            self._send(request_id, result=msgspec.to_builtins(future.result()))
+        except BaseException as error:  # a panic in a Rust library is no Exception
+            self._fail(request_id, _as_rpc_error(error))
 
     def _refuse(self, error: Exception, _: object) -> None:
         """What cannot be read has no id to answer to."""
         cause = f"It must be JSON-RPC 2.0, in at most {LARGEST_MESSAGE >> 20} MB"
-        refusal = JsonRpcParseError(f"A message was passed over ({type(error).__name__}). {cause}.")
-        self._send_data({"jsonrpc": self.VERSION, "id": None, "error": refusal.to_response_error()})
+        message = f"A message was passed over ({type(error).__name__}). {cause}."
+        self._fail(None, JsonRpcParseError(message))
 
-    def _begin(self, request: JsonRPCRequestMessage) -> None:
-        try:
-            with _as_rpc_errors():
-                rest = self.lengthy[request.method](request.params)
-        except JsonRpcException as error:
-            self._send_response(request.id, None, error.to_response_error())
-            return
-        cancelled = self._under_way[request.id] = threading.Event()
-        threading.Thread(target=self._end, args=[request.id, rest, cancelled], daemon=True).start()
+    def _fail(self, request_id: int | str | None, error: JsonRpcException) -> None:
+        self._send(request_id, error={"code": error.code, "message": error.message})
 
-    def _end(self, request_id: int | str, rest: Rest, cancelled: threading.Event) -> None:
-        result, failure = None, None
-        try:
-            with _as_rpc_errors():
-                result = msgspec.to_builtins(rest(cancelled))
-        except JsonRpcException as error:
-            failure = error.to_response_error()
-        if self._under_way.pop(request_id, None):  # or else its cancellation has answered it
-            self._send_response(request_id, result, failure)
+    def _send(self, request_id: int | str | None, **outcome: object) -> None:
+        self._output.write(
+            json.dumps({"jsonrpc": self.VERSION, "id": request_id} | outcome).encode()
+        )
 
 
-class _Bounded:
+class _Output:
+    """Frames the messages of all threads, one at a time."""
+
+    def __init__(self, writer: BinaryIO) -> None:
+        self._writer = writer
+        self._lock = threading.Lock()
+
+    def write(self, data: bytes) -> None:
+        with self._lock, suppress(OSError):  # the reader will see that the editor has gone
+            self._writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(data), data))
+            self._writer.flush()
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+class _BoundedInput:
     """Passes over a message that is too large, without ever holding it."""
 
     def __init__(self, reader: BinaryIO) -> None:
@@ -122,35 +150,21 @@ class _Bounded:
         return b"" if n else b"too large"
 
 
-def plain_converter() -> Converter:
-    """A result is plain JSON already, and need not be walked through again."""
-    converter = Converter()
-    converter.register_unstructure_hook(
-        JsonRPCResponseMessage, lambda m: {"jsonrpc": m.jsonrpc, "id": m.id, "result": m.result}
-    )
-    return converter
+def _as_rpc_error(error: BaseException) -> JsonRpcException:
+    match error:
+        case JsonRpcException():
+            return error
+        case CancelledError():
+            return JsonRpcRequestCancelled()
+        case UsageError():
+            return JsonRpcInvalidParams(str(error))
+        case OperationError():
+            return JsonRpcException(str(error), LSPErrorCodes.RequestFailed.value)
+    log.error("a request failed", exc_info=error)
+    return JsonRpcInternalError(f"ctxmode failed: {type(error).__name__}: {error}")
 
 
-def answering(handler: Handler) -> Handler:
-    """Gives a result as plain JSON, and a failure as an error that stays inside its request."""
-
-    def handle(params: Json) -> object:
-        with _as_rpc_errors():
-            return msgspec.to_builtins(handler(params))
-
-    return handle
-
-
-@contextmanager
-def _as_rpc_errors() -> Iterator[None]:
-    try:
-        yield
-    except UsageError as error:
-        raise JsonRpcInvalidParams(str(error)) from None
-    except OperationError as error:
-        raise JsonRpcException(str(error), LSPErrorCodes.RequestFailed.value) from None
-    except (JsonRpcException, SystemExit, KeyboardInterrupt):
-        raise
-    except BaseException as error:  # a panic in a Rust library is no Exception
-        log.exception("a request failed")
-        raise JsonRpcInternalError(f"ctxmode failed: {type(error).__name__}: {error}") from None
+def _log_failure(future: Future[Any]) -> None:
+    """A notification gets no answer, so only a fault of the server's own is told."""
+    if error := future.exception():
+        _as_rpc_error(error)

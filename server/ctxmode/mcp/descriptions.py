@@ -47,6 +47,7 @@ CONTEXT_ARGUMENTS = {
     "line": "The line of `path`, counting from 1.",
     "column": "Counting from 1. Default: the end of the line.",
     "endLine": "Selects from `line` to this line.",
+    "editor": "Add the cursor, tabs and unsaved text of the user's editor.",
     "scope": "Required with mode scoped, and refused otherwise. Its fields apply together.",
     "scope.workingSet": "The code at `path`, and recently changed functions.",
     "scope.definitions": "With workingSet, also the signatures and usages that this code needs.",

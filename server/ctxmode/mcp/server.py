@@ -1,11 +1,12 @@
-"""MCP on stdio. The engine is imported and run on a thread, which the handshake does not await."""
+"""MCP on stdio. Tools run on threads, so the handshake waits for nothing but the SDK."""
 
 import asyncio
 import logging
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mcp import types
 from mcp.server.context import ServerRequestContext
@@ -14,60 +15,62 @@ from mcp.server.stdio import stdio_server
 
 from ctxmode import __version__
 from ctxmode.mcp.descriptions import INSTRUCTIONS
-from ctxmode_index.errors import OperationError, UsageError
-
-if TYPE_CHECKING:
-    from ctxmode.mcp.tools import Tools
+from ctxmode.mcp.tools import Tools
+from ctxmode_index.errors import ShownError
 
 log = logging.getLogger(__name__)
 
-Context = ServerRequestContext[Any]
+_Context = ServerRequestContext[Any]
 
 
 async def serve(directory: Path | None) -> None:
-    """Until the client closes standard input."""
+    """Serves until the client closes standard input."""
     async with stdio_server() as (reader, writer):  # a stray write to stdout now goes to stderr
-        with ThreadPoolExecutor(1, "engine") as thread:
-            loop = asyncio.get_running_loop()
-            opening = loop.run_in_executor(thread, _open, directory)
+        tools = Tools(directory)
+        warming_up = asyncio.create_task(asyncio.to_thread(tools.warm_up))
 
-            async def list_tools(_: Context, __: object) -> types.ListToolsResult:
-                return types.ListToolsResult(tools=(await asyncio.shield(opening)).listing)
+        async def list_tools(_: _Context, __: object) -> types.ListToolsResult:
+            return types.ListToolsResult(tools=tools.listing)
 
-            async def call_tool(
-                _: Context, params: types.CallToolRequestParams
-            ) -> types.CallToolResult:
-                asked_at = time.monotonic()
-                tools = await asyncio.shield(opening)
-                return await loop.run_in_executor(thread, _call, tools, params, asked_at)
-
-            server = Server(
-                "ctxmode",
-                version=__version__,
-                instructions=INSTRUCTIONS,
-                on_list_tools=list_tools,
-                on_call_tool=call_tool,
-            )
+        async def call_tool(
+            _: _Context, params: types.CallToolRequestParams
+        ) -> types.CallToolResult:
+            is_over = threading.Event()
             try:
-                await server.run(reader, writer, server.create_initialization_options())
+                return await asyncio.to_thread(_call, tools, params, time.monotonic(), is_over)
             finally:
-                await loop.run_in_executor(thread, (await opening).close)
+                is_over.set()  # which, if the agent has cancelled, stops the thread's work
 
-
-def _open(directory: Path | None) -> "Tools":
-    from ctxmode.mcp.tools import Tools
-
-    return Tools(directory)
+        server = Server(
+            "ctxmode",
+            version=__version__,
+            instructions=INSTRUCTIONS,
+            on_list_tools=list_tools,
+            on_call_tool=call_tool,
+        )
+        try:
+            await server.run(reader, writer, server.create_initialization_options())
+        finally:
+            await warming_up
+            tools.close()
 
 
 def _call(
-    tools: "Tools", params: types.CallToolRequestParams, asked_at: float
+    tools: Tools, params: types.CallToolRequestParams, asked_at: float, is_over: threading.Event
 ) -> types.CallToolResult:
     """A failure is a result, which the agent reads and can act on."""
+
+    def stop_if_over(_: object) -> None:
+        if is_over.is_set():
+            raise CancelledError
+
     texts, is_error = [], True
     try:
-        texts, is_error = tools.call(params.name, params.arguments or {}, asked_at), False
-    except (UsageError, OperationError) as error:
+        texts, is_error = (
+            tools.call(params.name, params.arguments or {}, asked_at, stop_if_over),
+            False,
+        )
+    except (ShownError, CancelledError) as error:
         texts = [str(error)]
     except BaseException as error:  # a panic in a Rust library is no Exception
         log.exception("a tool failed")

@@ -1,90 +1,111 @@
-"""The tools: what each is called, and what it asks of the engine."""
+"""The tools: what each is called, and what it asks of the workspace."""
 
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from mcp.types import Tool, ToolAnnotations
 
-from ctxmode.conversation import requests
-from ctxmode.engine import conversation_requests
-from ctxmode.engine.engine import Engine
-from ctxmode.engine.roots import workspace_around
+from ctxmode.ipc.workspace import Caller, Workspace
 from ctxmode.mcp import descriptions
 from ctxmode.mcp.arguments import Arguments, request_from
 from ctxmode.mcp.schemas import schema_of
 from ctxmode.printing import printable
-from ctxmode.protocol.answer import Answer
-from ctxmode.protocol.request import Request
-from ctxmode.protocol.validation import one_of
+from ctxmode.protocol import conversations
+from ctxmode.protocol.validation import one_of, parse
+from ctxmode.settings.roots import check_root, workspace_around
 from ctxmode_index.errors import UsageError
 
 INDEX_WAIT_SECONDS = 5.0
 ASSEMBLE_CONTEXT = "assemble_context"
 MEMORY_TOOLS = {
-    "remember": ("context/remember", requests.Remember, descriptions.REMEMBER),
-    "forget": ("context/forget", requests.Forget, descriptions.FORGET),
-    "list_facts": ("context/facts", requests.ListFacts, descriptions.LIST_FACTS),
-    "record_message": ("context/record", requests.Record, descriptions.RECORD_MESSAGE),
-    "switch_task": ("context/switchTask", requests.SwitchTask, descriptions.SWITCH_TASK),
+    "remember": ("context/remember", conversations.Remember, descriptions.REMEMBER),
+    "forget": ("context/forget", conversations.Forget, descriptions.FORGET),
+    "list_facts": ("context/facts", conversations.ListFacts, descriptions.LIST_FACTS),
+    "record_message": ("context/record", conversations.Record, descriptions.RECORD_MESSAGE),
+    "switch_task": ("context/switchTask", conversations.SwitchTask, descriptions.SWITCH_TASK),
 }
 READ_ONLY = {ASSEMBLE_CONTEXT, "list_facts"}
 
 
 class Tools:
+    """The tools of one workspace. Several calls may run at once."""
+
     def __init__(self, directory: Path | None) -> None:
         self.listing = _listing()
-        self._root = root = workspace_around(directory or Path())
-        self._engine = Engine(watch=True)
-        self._engine.encoding = "utf-32"
-        self._refusal: str | None = None
-        try:
-            self._engine.add_folder(root.as_uri())
-            self._engine.prepare()
-        except UsageError as refusal:  # some clients start their servers in the home folder
-            self._refusal = f"{refusal} The user can configure it as `ctxmode mcp -C FOLDER`."
+        self._workspace = Workspace(workspace_around(directory or Path()), is_long_lived=True)
 
-    def call(self, name: str, arguments: dict[str, Any], asked_at: float) -> list[str]:
-        if self._refusal:
-            raise UsageError(self._refusal)
+    def warm_up(self) -> None:
+        """Begins to index, unless a running host has that done."""
+        with suppress(UsageError):
+            self._workspace.run(lambda call: call("catchUp", {"seconds": 0, "warmUp": True}))
+
+    def call(
+        self,
+        name: str,
+        arguments: dict[str, Any],
+        asked_at: float,
+        while_waiting: Callable[[object], None] = lambda _: None,
+    ) -> list[str]:
+        """The blocks of the result. `while_waiting` cancels the call by raising."""
+        try:
+            check_root(self._workspace.root)
+        except UsageError as refusal:  # some clients start their servers in the home folder
+            advice = "The user can configure it as `ctxmode mcp -C FOLDER`."
+            raise UsageError(f"{refusal} {advice}") from None
         if name == ASSEMBLE_CONTEXT:
-            return self._assemble(request_from(arguments, self._root), asked_at)
+            return self._assemble(parse(arguments, Arguments), asked_at, while_waiting)
         if name not in MEMORY_TOOLS:
             advice = one_of(name, [tool.name for tool in self.listing])
             raise UsageError(f"There is no tool `{name}`. {advice}")
-        result = conversation_requests.answer(self._engine, MEMORY_TOOLS[name][0], arguments)
+        method = MEMORY_TOOLS[name][0]
+        result = self._workspace.run(lambda call: call(method, arguments, while_waiting))
         return [msgspec.json.encode(result).decode()]
 
     def close(self) -> None:
-        self._engine.shut_down()
+        self._workspace.close()
 
-    def _assemble(self, request: Request, asked_at: float) -> list[str]:
+    def _assemble(
+        self, given: Arguments, asked_at: float, while_waiting: Callable[[object], None]
+    ) -> list[str]:
         """The context, and apart from it whatever the agent must know about it."""
-        # An agent asks right after it has written a file, sooner than any watcher can tell.
-        is_current = self._engine.catch_up(asked_at + INDEX_WAIT_SECONDS - time.monotonic())
-        answer = self._engine.assemble(request)
-        notes = [
-            printable(f"{omission.path} was not read: it is {omission.reason}.")
-            for omission in answer.omitted
-            if omission.reason.startswith("excluded")
+        request, notes = request_from(given, self._workspace.root), list[str]()
+
+        def assemble(call: Caller) -> tuple[Any, Any]:
+            # An agent asks right after it has written a file, sooner than any watcher can tell.
+            seconds = asked_at + INDEX_WAIT_SECONDS - time.monotonic()
+            index = call("catchUp", {"seconds": seconds}, while_waiting)
+            return index, call("context/assemble", request, while_waiting)
+
+        index, answer = self._workspace.run(
+            assemble, editor=given.editor, on_no_editor=notes.append
+        )
+        notes += [
+            printable(f"{omission['path']} was not read: it is {omission['reason']}.")
+            for omission in answer["omitted"]
+            if omission["reason"].startswith("excluded")
         ]
-        if not (is_current and answer.index.complete):
-            status = self._engine.status()
-            cause = "; ".join(status.problems if status.failed else ()) or (
-                f"indexing is under way ({status.files:,} files done, {status.waiting:,} to go). "
-                "Ask again shortly"
-            )
-            notes.append(f"This answer is partial: {cause}.")
-        if not answer.text and not notes:
-            notes.append(_why_empty(request, answer))
-        return [text for text in (answer.text, "\n".join(notes)) if text]
+        if not (index["isCurrent"] and answer["index"]["complete"]):
+            notes.append(f"This answer is partial: {_why_partial(index['status'])}.")
+        if not answer["text"] and not notes:
+            notes.append(_why_empty(given, answer))
+        return [text for text in (answer["text"], "\n".join(notes)) if text]
 
 
-def _why_empty(request: Request, answer: Answer) -> str:
-    if answer.omitted:
+def _why_partial(status: dict[str, Any]) -> str:
+    if status.get("failed"):
+        return "; ".join(status["problems"])
+    counts = f"{status['files']:,} files done, {status['waiting']:,} to go"
+    return f"indexing is under way ({counts}). Ask again shortly"
+
+
+def _why_empty(given: Arguments, answer: dict[str, Any]) -> str:
+    if answer["omitted"]:
         return "Nothing fits. Give a larger `budget`."
-    if request.mode == "reset":
+    if given.mode == "reset":
         return "Mode `reset` reads only a selection. Give `path`, `line` and `endLine`."
     return "Nothing was found. Give a `query` or a `path`, other words, or a wider scope."
 

@@ -1,4 +1,4 @@
-"""The result of `context/assemble`, as docs/protocol.md describes it."""
+"""The results of the requests for context, as docs/protocol.md describes them."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -8,13 +8,14 @@ from typing import Literal, TypedDict
 from msgspec import Struct
 
 from ctxmode.protocol.request import Range, Source
-from ctxmode_index.changes.timeline import State
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999; git takes any number for a date
 
 
 class Item(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """Lines of one file."""
+
     source: Source
     path: str
     uri: str
@@ -24,11 +25,10 @@ class Item(Struct, frozen=True, rename="camel", omit_defaults=True):
     tokens: int
     score: float
     changed_at: str | None
-    change: State | None
+    change: Literal["unsaved", "modified", "staged", "committed"] | None
     reason: str
-    side: Literal["old"] | None = (
-        None  # its range counts in the version that a review compares with
-    )
+    side: Literal["old"] | None = None  # its range counts in the base of a review
+    guessed_encoding: str | None = None  # the legacy code page that its file was read in
 
 
 class MemoryItem(Struct, frozen=True, rename="camel", omit_defaults=True):
@@ -49,11 +49,15 @@ class MemoryItem(Struct, frozen=True, rename="camel", omit_defaults=True):
 
 
 class ChatMessage(TypedDict):
+    """A message as chat APIs take it."""
+
     role: str
     content: str
 
 
 class Omission(Struct, frozen=True):
+    """Something that the answer does not hold, and why."""
+
     path: str
     symbol: str | None
     reason: str
@@ -73,10 +77,14 @@ class Weighing(Struct, frozen=True):
 
 
 class IndexState(Struct, frozen=True):
+    """How far the index had come."""
+
     complete: bool
 
 
 class Answer(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """The rendered context, and what it is made of."""
+
     text: str
     tokens: int
     context_version: int
@@ -85,6 +93,26 @@ class Answer(Struct, frozen=True, rename="camel", omit_defaults=True):
     omitted: list[Omission]
     explanation: list[Weighing] | None = None
     messages: list[ChatMessage] | None = None
+
+
+class Status(Struct, frozen=True, omit_defaults=True):
+    """The result of `context/status`."""
+
+    state: Literal["indexing", "ready"]
+    files: int
+    chunks: int
+    skipped: int
+    waiting: int
+    parsed: int
+    problems: tuple[str, ...] = ()
+    failed: bool = False  # indexing has stopped until one of the problems is fixed
+
+
+class NamedScope(Struct, frozen=True):
+    """A scope that a folder's `.ctxmode.toml` defines."""
+
+    name: str
+    folder: str  # its URI
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,6 @@
-"""The parameters of `context/assemble`, as docs/protocol.md describes them."""
+"""The parameters of the requests for context, as docs/protocol.md describes them."""
 
-from typing import Annotated, Literal, TypeVar, get_args
+from typing import Annotated, Literal, Self, get_args
 
 from msgspec import Meta, Struct
 
@@ -40,20 +40,31 @@ SessionId = Annotated[str, describe("a name of up to 200 characters", min_length
 
 
 class Position(Params, frozen=True, order=True):
+    """A line and a column, from zero, in the client's encoding."""
+
     line: _Count
     character: _Count
 
 
 class Range(Params, frozen=True):
+    """From one position up to another."""
+
     start: Annotated[Position, describe("{line, character}")]
     end: Annotated[Position, describe("{line, character}")]
 
 
 class DocumentId(Params, frozen=True):
+    """A file, as the client names it."""
+
     uri: Annotated[str, describe("the file's URI")]
 
 
+_Tabs = Annotated[tuple[DocumentId, ...], _list_of("{uri}, the last used first")]
+
+
 class Scope(Params, frozen=True):
+    """What mode `scoped` may read, as the client or `.ctxmode.toml` gives it."""
+
     working_set: Annotated[bool, describe("true or false")] = False
     definitions: Annotated[bool, describe("true or false")] = False
     paths: _Patterns = None
@@ -63,6 +74,8 @@ class Scope(Params, frozen=True):
 
 
 class Review(Params, frozen=True):
+    """The diff to give context for."""
+
     base: Annotated[
         str,
         describe("a git revision such as main or HEAD~3", min_length=1, max_length=LONGEST_NAME),
@@ -70,13 +83,15 @@ class Review(Params, frozen=True):
 
 
 class Diagnostic(Struct, frozen=True):
-    """One of LSP's, whose other fields are passed over."""
+    """An LSP diagnostic, whose other fields are passed over."""
 
     range: Annotated[Range, describe("{start, end}")]
     message: Annotated[str, describe("the diagnostic's text")]
 
 
 class Budget(Params, frozen=True):
+    """The most tokens that the answer may have."""
+
     tokens: _Tokens | None = None
     window: _Tokens | None = None
     reserve: _Count | None = None
@@ -87,6 +102,8 @@ class Budget(Params, frozen=True):
 
 
 class ConversationOptions(Params, frozen=True):
+    """How much of a conversation to serve."""
+
     window: Annotated[int, describe("from 0 to 1,000 messages", ge=0, le=1000)] | None = None
     summary_share: _Share | None = None
     message_share: _Share | None = None
@@ -96,12 +113,14 @@ class ConversationOptions(Params, frozen=True):
 
 
 class Request(Params, frozen=True):
+    """The parameters of `context/assemble`."""
+
     mode: Annotated[Mode, describe(choices(Mode))]
     scope: Annotated[Scope | None, describe('an object such as {"workingSet": true}')] = None
     text_document: Annotated[DocumentId | None, describe("{uri}")] = None
     position: Annotated[Position | None, describe("{line, character}")] = None
     selection: Annotated[Range | None, describe("{start, end}")] = None
-    tabs: Annotated[tuple[DocumentId, ...], _list_of("{uri}, the last used first")] = ()
+    tabs: _Tabs = ()
     query: Annotated[
         str, describe(f"up to {LONGEST_QUERY:,} characters", max_length=LONGEST_QUERY)
     ] = ""
@@ -121,34 +140,66 @@ class Request(Params, frozen=True):
     def is_for_completion(self) -> bool:
         return self.format in get_args(CompletionFormat)
 
+    @property
+    def caret(self) -> Position:
+        """Where a completion prompt is split. In mode `reset` that is within the selection."""
+        position, selection = self.position, self.selection
+        if selection and self.mode == "reset":
+            return min(max(selection.start, position or selection.end), selection.end)
+        return position or (selection.start if selection else Position(0, 0))
 
-R = TypeVar("R", bound=Request)
+    def checked(self) -> Self:
+        """Refuses fields that do not go together."""
+        _check_budget(self.budget)
+        check_scope(self.mode, self.scope)
+        if self.system is not None and self.format != "messages":
+            raise UsageError("`system` needs the `format` `messages`. Give that, or drop it.")
+        if self.mode == "reset" and self.review:
+            raise UsageError("`review` is refused in mode `reset`. Use `full` or `scoped`.")
+        if not self.text_document and (self.position or self.selection):
+            field = "position" if self.position else "selection"
+            raise UsageError(f"`{field}` needs `textDocument`. Give the file that it is in.")
+        if self.selection and self.selection.end < self.selection.start:
+            raise UsageError("`selection` ends before it starts. Swap `start` and `end`.")
+        if self.is_for_completion and not (self.position or self.selection):
+            raise UsageError(
+                f"The `format` `{self.format}` needs a cursor. Give `textDocument` and `position`."
+            )
+        if self.is_for_completion and self.review:
+            raise UsageError(f"`review` is refused with the `format` `{self.format}`. Drop one.")
+        return self
+
+
+class Focus(Params, frozen=True):
+    """The parameters of `context/didFocus`: where the user is, and which files they have open."""
+
+    text_document: Annotated[DocumentId | None, describe("{uri}")] = None
+    position: Annotated[Position | None, describe("{line, character}")] = None
+    selection: Annotated[Range | None, describe("{start, end}")] = None
+    tabs: _Tabs = ()
+
+
+class StatusRequest(Params, frozen=True):
+    """The parameters of `context/status`."""
+
+    wait: Annotated[bool, describe("true or false")] = False
+
+
+class CatchUp(Params, frozen=True):
+    """A wait for the index, of limited length."""
+
+    seconds: float | None = None
+    warm_up: bool = False  # a request for context will follow
+
+
+class SymbolQuery(Params, frozen=True):
+    """A search for definitions by name."""
+
+    query: Annotated[str, describe("a name of up to 500 characters", max_length=500)] = ""
 
 
 def parse_request(params: object) -> Request:
-    return checked(parse(params, Request))
-
-
-def checked(request: R) -> R:
-    """Refuses fields that do not go together."""
-    _check_budget(request.budget)
-    check_scope(request.mode, request.scope)
-    if request.system is not None and request.format != "messages":
-        raise UsageError("`system` needs the `format` `messages`. Give that, or drop it.")
-    if request.mode == "reset" and request.review:
-        raise UsageError("`review` is refused in mode `reset`. Use `full` or `scoped`.")
-    if not request.text_document and (request.position or request.selection):
-        field = "position" if request.position else "selection"
-        raise UsageError(f"`{field}` needs `textDocument`. Give the file that it is in.")
-    if request.selection and request.selection.end < request.selection.start:
-        raise UsageError("`selection` ends before it starts. Swap `start` and `end`.")
-    if request.is_for_completion and not (request.position or request.selection):
-        raise UsageError(
-            f"The `format` `{request.format}` needs a cursor. Give `textDocument` and `position`."
-        )
-    if request.is_for_completion and request.review:
-        raise UsageError(f"`review` is refused with the `format` `{request.format}`. Drop one.")
-    return request
+    return parse(params, Request).checked()
 
 
 def check_scope(mode: Mode, scope: Scope | None) -> None:

@@ -72,6 +72,19 @@ function M.selection(from, to, kind)
   }
 end
 
+---@param place ctxmode.Place
+---@return ctxmode.Params
+function M.cursor(place)
+  local row, byte = unpack(vim.api.nvim_win_get_cursor(place.win))
+  local mode = vim.fn.mode()
+  local is_selecting = place.win == vim.api.nvim_get_current_win() and mode:find("^[vV\22]")
+  return {
+    textDocument = { uri = vim.uri_from_bufnr(place.buf) },
+    position = M.position(place.buf, row - 1, byte),
+    selection = is_selecting and M.selection("v", ".", mode) or nil,
+  }
+end
+
 ---The workspace's listed buffers: those in sight, then the rest, each with the last used first.
 ---@param root string?
 ---@return lsp.TextDocumentIdentifier[]

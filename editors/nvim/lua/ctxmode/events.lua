@@ -1,5 +1,6 @@
 -- Keeps the servers and the prefetched answers in step with the editor.
 local editor = require("ctxmode.editor")
+local focus = require("ctxmode.focus")
 local prefetch = require("ctxmode.prefetch")
 local server = require("ctxmode.server")
 
@@ -28,6 +29,8 @@ function M.listen()
     server.detach(event.buf)
   end)
 
+  on({ "CursorMoved", "CursorMovedI", "ModeChanged", "FocusGained" }, focus.report_soon)
+  on({ "BufEnter", "BufDelete", "LspAttach" }, focus.report_soon)
   on({ "CursorMoved", "CursorMovedI" }, prefetch.soon)
   on({ "FocusGained", "ShellCmdPost", "BufFilePost" }, prefetch.drop)
   on({ "BufWritePost", "BufDelete", "DiagnosticChanged" }, prefetch.drop_unless_typing)

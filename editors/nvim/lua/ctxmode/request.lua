@@ -12,15 +12,11 @@ local INDEX_MILLISECONDS = 5000
 ---@param place ctxmode.Place
 ---@return ctxmode.Params
 local function cursor_params(place)
-  local row, byte = unpack(vim.api.nvim_win_get_cursor(place.win))
-  local mode = vim.fn.mode()
-  local is_selecting = place.win == vim.api.nvim_get_current_win() and mode:find("^[vV\22]")
-  return {
-    textDocument = { uri = vim.uri_from_bufnr(place.buf) },
-    position = editor.position(place.buf, row - 1, byte),
-    selection = is_selecting and editor.selection("v", ".", mode) or nil,
-    diagnostics = editor.diagnostics(place.buf),
-  }
+  return vim.tbl_extend(
+    "force",
+    editor.cursor(place),
+    { diagnostics = editor.diagnostics(place.buf) }
+  )
 end
 
 ---A caller that names a file asks that file's workspace, and the cursor has no part in it.

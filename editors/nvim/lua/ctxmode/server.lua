@@ -185,6 +185,18 @@ function M.request(root, method, params, callback)
   end
 end
 
+---A server that is not running is told nothing, and is not started.
+---@param root string?
+---@param method string
+---@param params table
+function M.notify(root, method, params)
+  local server = M.by_root[root]
+  if server and server.is_ready and not server.failure then
+    ---@diagnostic disable-next-line: param-type-mismatch
+    server.client:notify(method, params)
+  end
+end
+
 ---Waits for an asynchronous call. CTRL-C ends the wait.
 ---@param call fun(callback: ctxmode.Callback)
 ---@param milliseconds? integer

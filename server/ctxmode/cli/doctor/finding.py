@@ -4,5 +4,7 @@ from typing import Literal, NamedTuple
 
 
 class Finding(NamedTuple):
+    """One line of the report."""
+
     level: Literal["ok", "note", "warning", "error"]
     message: str

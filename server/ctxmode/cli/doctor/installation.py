@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from contextlib import closing
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -25,7 +26,7 @@ def release() -> Iterator[Finding]:
 
 def libraries() -> Iterator[Finding]:
     """In a worker, which shows that one can start, and outlives a library that crashes."""
-    from ctxmode_index.indexing.workers import Workers
+    from ctxmode_index.indexing import Workers
 
     workers = Workers()
     try:
@@ -55,26 +56,25 @@ def git() -> Iterator[Finding]:
 
 
 def storage() -> Iterator[Finding]:
-    from ctxmode_index.store.locations import Locations
+    from ctxmode_index.locations import Locations
 
     locations = Locations.from_environment()
-    yield _writable(locations.cache.parent, "the index", "is built again at every start")
+    yield _writable(locations.cache_root, "the index", "is built again at every start")
     yield _writable(locations.data, "conversations", "cannot be recorded")
 
 
 def conversations() -> Iterator[Finding]:
-    from ctxmode.engine.engine import Engine
+    from ctxmode.conversation.manager import Conversations
+    from ctxmode_index.locations import Locations
 
-    engine = Engine(watch=False)
-    try:
-        count = len(engine.conversations.sessions(everywhere=True).sessions)
-    finally:
-        engine.shut_down()
+    with closing(Conversations(Locations.from_environment(), waits_for_summaries=False)) as stored:
+        count = len(stored.sessions(None).sessions)
     yield Finding("ok", f"{count:,} stored")
 
 
 def model() -> Iterator[Finding]:
-    from ctxmode.engine.user_settings import read_user_settings, user_settings_file
+    from ctxmode.settings.user import read_user_settings
+    from ctxmode_index.locations import user_settings_file
 
     if endpoint := read_user_settings().model.endpoint:
         yield Finding("ok", f"only {urlsplit(endpoint).hostname} is ever connected to")
@@ -88,7 +88,7 @@ def _load_everything(server: str) -> int:
     from ctxmode.context.rank.network import WEIGHTS, network
     from ctxmode.context.tokens import tokenizer_named
     from ctxmode.protocol.request import TokenizerName
-    from ctxmode_index.syntax.languages import LANGUAGES
+    from ctxmode_index.languages import LANGUAGES
     from ctxmode_index.syntax.parse import outline_of
 
     Question.of("where")
@@ -109,7 +109,7 @@ def _writable(folder: Path, content: str, or_else: str) -> Finding:
             file.write(b"?")
     except OSError as error:
         cause = f"{nearest} cannot be written ({error.strerror}), so {content} {or_else}"
-        return Finding("error", f"{cause}. Mend that, or set CTXMODE_HOME.")
+        return Finding("error", f"{cause}. Fix that, or set CTXMODE_HOME.")
     free = shutil.disk_usage(nearest).free
     room = f"{content} in {folder}, with {free / 1e9:,.1f} GB free"
     return Finding("warning" if free < LITTLE_ROOM else "ok", room)

@@ -10,12 +10,18 @@ from typing import TYPE_CHECKING
 from ctxmode.cli.doctor.finding import Finding
 
 if TYPE_CHECKING:
-    from ctxmode_index.policy.listing import Listing
+    from ctxmode_index.policy import ExclusionPolicy, Listing
+
+_BY_RULE = {
+    ".ctxmodeignore": ".ctxmodeignore has it, at {}",
+    "ignored by git": "git ignores it, by {}",
+    "encrypted in git": "git keeps it encrypted, by {}",
+}
 
 
 def root_for(path: Path, directory: Path) -> Path:
     """The current folder's workspace, as for every other command, unless the path is elsewhere."""
-    from ctxmode.engine.roots import is_too_wide, workspace_around
+    from ctxmode.settings.roots import is_too_wide, workspace_around
 
     own = workspace_around(directory)
     if path.is_relative_to(own) and not is_too_wide(own):
@@ -24,9 +30,10 @@ def root_for(path: Path, directory: Path) -> Path:
 
 
 def around(root: Path) -> Iterator[Finding]:
-    if isinstance(listing := _listing(root), str):
-        yield Finding("error", listing)
+    if isinstance(policy := _policy(root), str):
+        yield Finding("error", policy)
         return
+    listing = policy.listing
     kind = {0: "no repository", 1: "one repository"}.get(count := len(listing.checkouts))
     files = f"{len(listing.files):,} files to read in {kind or f'{count} repositories'}"
     yield Finding("ok", f"{listing.root}: {files}")
@@ -34,8 +41,8 @@ def around(root: Path) -> Iterator[Finding]:
 
 
 def settings(root: Path) -> Iterator[Finding]:
-    from ctxmode.engine.roots import SETTINGS_FILE
-    from ctxmode.engine.settings import read_settings
+    from ctxmode.settings.roots import SETTINGS_FILE
+    from ctxmode.settings.workspace import read_settings
 
     if os.path.lexists(root / SETTINGS_FILE):
         found = read_settings(root)
@@ -45,28 +52,31 @@ def settings(root: Path) -> Iterator[Finding]:
 
 
 def watching(root: Path) -> Iterator[Finding]:
-    from ctxmode_index.indexing.watcher import Watcher
+    from ctxmode_index.indexing import Watcher
 
-    if not isinstance(listing := _listing(root), str):
-        watcher = Watcher(listing.root, lambda _: None)
-        watcher.watch_work_tree()
+    if not isinstance(policy := _policy(root), str):
+        watcher = Watcher(root, lambda _: None)
+        watcher.follow(policy.listing)
         watcher.stop()
         yield Finding("warning", watcher.problem) if watcher.problem else Finding("ok", "it works")
 
 
 def fate_of(path: Path, root: Path) -> Iterator[Finding]:
-    if isinstance(listing := _listing(root), str):
+    if isinstance(policy := _policy(root), str):
         return
-    relative = path.relative_to(root).as_posix()
+    listing, relative = policy.listing, path.relative_to(root).as_posix()
     inside = "" if relative == "." else f"{relative}/"
+    asked = inside if os.path.isdir(path) else relative
     if relative in listing.files:
-        yield _content_of(listing, relative)
+        yield from _content_of(listing, relative)
     elif count := sum(each.startswith(inside) for each in listing.files):
         reasons = Counter(why for each, why in listing.excluded.items() if each.startswith(inside))
         skipped = "".join(f"; {n:,} passed over ({why})" for why, n in reasons.most_common())
         yield Finding("ok", f"{relative} has {count:,} files to read{skipped}")
-    elif reason := _rule_against(listing, inside if os.path.isdir(path) else relative):
-        yield Finding("note", f"{relative} is not indexed: {reason}")
+    elif exclusion := policy.exclusions([asked]).get(asked):
+        reason, rule = exclusion
+        cause = _BY_RULE[reason].format(rule) if rule else reason
+        yield Finding("note", f"{relative} is not indexed: {cause}")
     elif os.path.lexists(path):
         kind = "it holds no file to read" if os.path.isdir(path) else "not a regular file"
         yield Finding("note", f"{relative} is not indexed: {kind}")
@@ -74,53 +84,42 @@ def fate_of(path: Path, root: Path) -> Iterator[Finding]:
         yield Finding("error", f"{path} does not exist")
 
 
-def _content_of(listing: "Listing", path: str) -> Finding:
-    from ctxmode_index.indexing.indexer import NOT_IN_THE_CLONE, sources_of
-    from ctxmode_index.indexing.ingest import PARSE_SECONDS, read_texts
-    from ctxmode_index.policy.redaction.values import REDACTED
+def _content_of(listing: "Listing", path: str) -> Iterator[Finding]:
+    from ctxmode_index.indexing import NOT_IN_THE_CLONE, PARSE_SECONDS, read_texts, sources_of
+    from ctxmode_index.policy import REDACTED
     from ctxmode_index.syntax.parse import outline_of
 
     states, texts = read_texts(listing.root, sources_of(listing.root, listing, [path]))
     if not texts:
         absence = NOT_IN_THE_CLONE.skipped if listing.files[path].is_sparse else "it is deleted"
-        return Finding(
+        yield Finding(
             "note", f"{path} is not indexed: {states[path].skipped if states else absence}"
         )
-    [(_, text, language)] = texts
+        return
+    [(_, (text, language, provenance))] = texts
     try:
         outline = outline_of(text, language, seconds=PARSE_SECONDS)
     except TimeoutError:
-        return Finding("warning", f"{path} is indexed without symbols: it takes too long to parse")
-    counts = f"{len(outline.symbols):,} symbols in {len(outline.chunks):,} chunks"
-    redactions = f", {count:,} credentials redacted" if (count := text.count(REDACTED)) else ""
-    return Finding("ok", f"{path} is indexed as {language.name}: {counts}{redactions}")
-
-
-def _rule_against(listing: "Listing", path: str) -> str | None:
-    """A folder's path ends with a slash."""
-    from ctxmode_index.policy.listing import git_rules_against
-    from ctxmode_index.policy.paths import IGNORE_FILE, PathGate
-
-    gate, name = PathGate(listing.root, listing.read_unchecked_out), path.rstrip("/")
-    if rule := gate.ignore_files.rule_against(name, is_folder=name != path):
-        return f"{IGNORE_FILE} has it, at {rule}"
-    folders = (why for p, why in listing.excluded.items() if p.endswith("/") and path.startswith(p))
-    if reason := gate.reason_against(path) or next(folders, None):
-        return reason
-    rule = git_rules_against(listing.root, [name]).get(name) if name else None
-    return rule and f"git ignores it, by {rule}"
+        yield Finding("warning", f"{path} is indexed without symbols: it takes too long to parse")
+    else:
+        counts = f"{len(outline.symbols):,} symbols in {len(outline.chunks):,} chunks"
+        redactions = f", {n:,} credentials redacted" if (n := text.count(REDACTED)) else ""
+        yield Finding("ok", f"{path} is indexed as {language.name}: {counts}{redactions}")
+    if encoding := provenance.guessed_encoding:
+        advice = "If its text looks wrong, save it as UTF-8."
+        yield Finding("warning", f"{path} is read as {encoding}, which is a guess. {advice}")
 
 
 @cache
-def _listing(root: Path) -> "Listing | str":
-    """Or why there is none."""
-    from ctxmode.engine.roots import check_root
+def _policy(root: Path) -> "ExclusionPolicy | str":
+    """The policy with its listing, or why there is none."""
+    from ctxmode.settings.roots import check_root
     from ctxmode_index.errors import UsageError
-    from ctxmode_index.policy.listing import list_files
+    from ctxmode_index.policy import ExclusionPolicy
 
     try:
         check_root(root)
-        return list_files(root)
+        return ExclusionPolicy.scan(root)
     except UsageError as refusal:
         return str(refusal)
     except OSError as error:

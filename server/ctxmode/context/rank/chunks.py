@@ -7,16 +7,26 @@ import numpy as np
 from ctxmode.context.rank.network import Features, best_of_group, relative
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode_index.caching import cached_property
-from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed
-from ctxmode_index.search.searcher import Mask, Numbers, top
-from ctxmode_index.search.sparse import Floats, SparseVector, Terms, first_of_equals
-from ctxmode_index.search.tables import (
+from ctxmode_index.search import (
     IS_FUNCTION,
+    NOISE_FLOOR,
+    UNIT,
     ChunkColumn,
     FileColumn,
+    Floats,
+    Mask,
+    Numbers,
+    SparseVector,
     SymbolColumn,
+    TermCounts,
+    Terms,
+    count_terms,
+    embed,
+    first_of_equals,
+    name_term,
+    top,
+    words,
 )
-from ctxmode_index.search.terms import TermCounts, count_terms, name_term, words
 
 MOST_TERMS = 300
 MOST_REPEATS = 4

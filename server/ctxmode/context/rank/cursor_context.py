@@ -13,10 +13,18 @@ from ctxmode.context.resolve.resolver import Meaning, Resolver
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.snapshot import Cursor
 from ctxmode_index.caching import cached_property
-from ctxmode_index.search.searcher import Mask, Numbers, top
-from ctxmode_index.search.sparse import Floats, SparseVector, Terms
-from ctxmode_index.search.tables import ChunkColumn, FileColumn
-from ctxmode_index.search.terms import line_terms, name_term
+from ctxmode_index.search import (
+    ChunkColumn,
+    FileColumn,
+    Floats,
+    Mask,
+    Numbers,
+    SparseVector,
+    Terms,
+    line_terms,
+    name_term,
+    top,
+)
 
 OWN_LINES = 300  # so many above and below the cursor are read line by line
 PROBE_ABOVE, PROBE_BELOW = 12, 3  # lines of code that are searched for
@@ -85,7 +93,7 @@ class CursorContext:
     def _read_own_lines(self, beside: str) -> None:
         """Distances count lines of code, and the typed part of the cursor's line is at zero."""
         document, row = self.cursor.document, self.cursor.row
-        imports = {r for start, stop in document.outline.imports for r in range(start, stop)}
+        imports = document.outline.import_rows
         rows = [r for r in self.own_rows if r not in imports and document.lines[r].strip()]
         above = [document.lines[r] for r in rows if r < row]
         below = [document.lines[r] for r in rows if r > row]

@@ -5,16 +5,20 @@ import numpy as np
 from ctxmode.context.rank.cursor_context import CursorContext, spread
 from ctxmode.context.rank.lines import Lines
 from ctxmode.context.rank.network import relative
-from ctxmode_index.search.searcher import Numbers, top
-from ctxmode_index.search.sparse import Floats, SparseVector, Terms
-from ctxmode_index.search.tables import (
+from ctxmode_index.search import (
     IS_VALUE,
     KINDS,
     FileColumn,
+    Floats,
+    Numbers,
+    SparseVector,
     SymbolColumn,
+    Terms,
+    line_terms,
+    name_term,
     prefix_term,
+    top,
 )
-from ctxmode_index.search.terms import line_terms, name_term
 
 MOST_CANDIDATES = 1500
 RELATED_FILES = 24  # all their symbols are looked at

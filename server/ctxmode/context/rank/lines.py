@@ -7,10 +7,7 @@ import numpy as np
 from ctxmode.context.rank.cursor_context import CursorContext, Rows, pairs_of, spread
 from ctxmode.context.rank.network import Features, relative
 from ctxmode_index.caching import cached_property
-from ctxmode_index.search.searcher import Numbers
-from ctxmode_index.search.sparse import Floats, SparseVector
-from ctxmode_index.search.tables import FileColumn
-from ctxmode_index.search.terms import line_terms
+from ctxmode_index.search import FileColumn, Floats, Numbers, SparseVector, line_terms
 
 COMMENT_STARTS = ("//", "#", "*", "/*", "--", '"""')
 

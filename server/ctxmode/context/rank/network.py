@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxmode_index.search.searcher import Numbers
-from ctxmode_index.search.sparse import Floats
+from ctxmode_index.search import Floats, Numbers
 
 WEIGHTS = Path(__file__).parents[2] / "data"
 EXPLAINED_FEATURES = 8

@@ -7,16 +7,18 @@ from ctxmode.context.rank.generation import CandidateGenerator
 from ctxmode.context.rank.lines import Lines
 from ctxmode.context.rank.network import Features, best_of_group
 from ctxmode_index.caching import cached_property
-from ctxmode_index.search.searcher import Mask
-from ctxmode_index.search.sparse import Floats, SparseVector, Terms
-from ctxmode_index.search.tables import (
+from ctxmode_index.search import (
     IS_FUNCTION,
     IS_VALUE,
     FileColumn,
+    Floats,
+    Mask,
+    SparseVector,
     SymbolColumn,
+    Terms,
+    name_term,
     prefix_term,
 )
-from ctxmode_index.search.terms import name_term
 
 
 class Symbols:

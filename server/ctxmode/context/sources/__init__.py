@@ -1,1 +1,1 @@
-"""Each module offers candidates from one source, and sees only the view that it is handed."""
+"""The sources of candidates. Each has a function `candidates`, or serves one that does."""

@@ -1,11 +1,11 @@
-"""Recently changed functions, worth more the newer they are."""
+"""Recently changed functions, of more use the newer they are."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
 
 from ctxmode.context.candidate import Candidate, Variant, signature_rows
-from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.source_filter import CHANGE_REASONS
-from ctxmode_index.changes.timeline import Edit
+from ctxmode.context.sources.base import SourceInput
+from ctxmode_index.changes import Edit
 from ctxmode_index.document import Document
 
 GUARANTEED_EDITS = 3
@@ -19,14 +19,12 @@ FIRST_LINES = 6
 SIGNATURE_SHARE, FIRST_LINE_SHARE, FIRST_LINES_SHARE, TOUCHED_SHARE = 0.4, 0.5, 0.65, 0.85
 
 
-def recent_edits(
-    scoped: ScopedSnapshot,
-    withheld: Mapping[int, Collection[int]],
-    most: int,
-    weight: float,
-    *,
-    committed: bool,
-) -> Iterator[Candidate]:
+def candidates(given: SourceInput) -> Iterator[Candidate]:
+    if given.request.review or "changed" not in given.sources:
+        return
+    scoped, withheld, (most, weight) = given.scoped, given.withheld, given.working_set_share
+    # To a question, an old commit matters only if the search finds it.
+    committed = scoped.scope.working_set or not given.is_asked
     uncommitted = [each for each in scoped.edits if each.edit.change.state != "committed"]
     older = [each for each in scoped.edits if each.edit.change.state == "committed" and committed]
     unseen = (

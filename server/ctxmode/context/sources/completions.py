@@ -10,10 +10,16 @@ from ctxmode.context.rank.cursor_context import CursorContext
 from ctxmode.context.rank.symbols import Symbols
 from ctxmode.context.source_filter import SourceFilter
 from ctxmode.context.sources.definitions import offer
-from ctxmode_index.search.searcher import Mask, Numbers
-from ctxmode_index.search.sparse import Floats
-from ctxmode_index.search.tables import PREFIX_LENGTH, SymbolColumn, Table, prefix_term
-from ctxmode_index.search.terms import part_terms
+from ctxmode_index.search import (
+    PREFIX_LENGTH,
+    Floats,
+    Mask,
+    Numbers,
+    SymbolColumn,
+    Table,
+    part_terms,
+    prefix_term,
+)
 
 MOST_READ, MOST_OFFERED = 12, 5
 TELLING_LENGTH = 5  # letters, from which a word is looked for beyond the ranker's candidates
@@ -27,7 +33,7 @@ def completions(
     context: CursorContext,
     symbols: Symbols,
     chances: Floats,
-    source_filter: SourceFilter,
+    sources: SourceFilter,
     word: str,
     weight: float,
 ) -> Iterator[Candidate]:
@@ -52,7 +58,7 @@ def completions(
         PREFIX_LENGTH - min(len(word), 20)
     )
     for number, chance in fitting[:MOST_OFFERED]:
-        yield from offer(source_filter, number, weight * chance / total, "starts as typed")
+        yield from offer(sources, number, weight * chance / total, "starts as typed")
 
 
 def _anywhere(context: CursorContext, word: str) -> Numbers:

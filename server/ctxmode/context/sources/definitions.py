@@ -15,10 +15,7 @@ from ctxmode.context.resolve.expressions import Chain, chains_in
 from ctxmode.context.resolve.resolver import CONSTRUCTORS, Definitions
 from ctxmode.context.source_filter import SourceFilter
 from ctxmode_index.document import Document
-from ctxmode_index.search.searcher import Mask
-from ctxmode_index.search.sparse import Floats
-from ctxmode_index.search.tables import KINDS, SymbolColumn
-from ctxmode_index.search.terms import name_term
+from ctxmode_index.search import KINDS, Floats, Mask, SymbolColumn, name_term
 from ctxmode_index.syntax.outline import NONE, TYPE_KINDS, Symbol
 
 LEAST_CHANCE = 0.002
@@ -64,7 +61,7 @@ def likely(
     context: CursorContext,
     symbols: Symbols,
     chances: Floats,
-    source_filter: SourceFilter,
+    sources: SourceFilter,
     most: int,
     weight: float,
 ) -> Iterator[Candidate]:
@@ -73,9 +70,7 @@ def likely(
     chunks = searcher.chunks.firsts[symbols.files] + symbols.table[:, SymbolColumn.CHUNK]
     sight = context.cursor.in_sight
     is_shown = (features["same_file"] > 0) & (heads >= sight.start) & (heads < sight.stop)
-    is_offered = source_filter.searchable("definition")[chunks] & ~(
-        is_shown & ("cursor" not in source_filter.sources)
-    )
+    is_offered = sources.searchable("definition")[chunks] & ~(is_shown & ("cursor" not in sources))
     is_rare = features["popularity"] < np.log(RARE_NAME)
     is_needed = (features["called_in_sight"] | (features["in_sight"] & is_rare)) & ~features[
         "is_value"
@@ -89,28 +84,22 @@ def likely(
     for at in best[utilities[best] > LEAST_CHANCE].tolist():
         reason = next((text for feature, text in _REASONS if features[feature][at]), "related code")
         explain = partial(network("symbols").strongest, features, at)
-        yield from offer(
-            source_filter, symbols.numbers[at], utilities[at] * weight, reason, explain
-        )
+        yield from offer(sources, symbols.numbers[at], utilities[at] * weight, reason, explain)
 
 
-def of_open_calls(context: CursorContext, source_filter: SourceFilter) -> Iterator[Candidate]:
+def of_open_calls(context: CursorContext, sources: SourceFilter) -> Iterator[Candidate]:
     """The innermost call's signature is guaranteed, and has an item to itself."""
     meanings = (meaning.definitions for _, meaning in context.calls)
     for depth, definitions in enumerate(filter(None, meanings)):
         for number in _in_order(definitions):
             if depth:
-                yield from offer(
-                    source_filter, number, OUTER_CALL_UTILITY, "a call around the cursor"
-                )
+                yield from offer(sources, number, OUTER_CALL_UTILITY, "a call around the cursor")
             else:
-                yield from offer(
-                    source_filter, number, 1.0, "the call at the cursor", is_called=True
-                )
+                yield from offer(sources, number, 1.0, "the call at the cursor", is_called=True)
 
 
 def mentioned(
-    context: CursorContext, source_filter: SourceFilter, texts: Sequence[tuple[str, str]]
+    context: CursorContext, sources: SourceFilter, texts: Sequence[tuple[str, str]]
 ) -> Iterator[Candidate]:
     """What texts such as diagnostics name. Each comes with the reason to give."""
     for text, reason in texts:
@@ -119,7 +108,7 @@ def mentioned(
         )
         for definitions in islice(filter(None, meanings), MOST_MENTIONS):
             for number in _in_order(definitions):
-                yield from offer(source_filter, number, MENTIONED_UTILITY, reason)
+                yield from offer(sources, number, MENTIONED_UTILITY, reason)
 
 
 def code_in(message: str) -> str:
@@ -128,7 +117,7 @@ def code_in(message: str) -> str:
 
 
 def offer(
-    source_filter: SourceFilter,
+    sources: SourceFilter,
     number: int,
     utility: float,
     reason: str,
@@ -137,8 +126,8 @@ def offer(
     is_called: bool = False,
 ) -> Iterator[Candidate]:
     """One symbol of the snapshot: its signature, then its doc's first line, then its details."""
-    file, index = source_filter.scoped.searcher.symbols.locate(number)
-    document = source_filter.scoped.searcher.document(file)
+    file, index = sources.scoped.searcher.symbols.locate(number)
+    document = sources.scoped.searcher.document(file)
     symbol, utility = document.outline.symbols[index], float(utility)
     signature = signature_rows([symbol])
     rows = [owner.head for owner in document.lineage(symbol) if owner.kind != "module"][:0:-1]
@@ -160,7 +149,7 @@ def offer(
     found = Candidate(
         "definition", file, document, focus, symbol, variants, score, reason, guarantee, features
     )
-    return source_filter.assign(found, signature)
+    return sources.assign(found, signature)
 
 
 def _is_settled(context: CursorContext, symbols: Symbols) -> Mask:

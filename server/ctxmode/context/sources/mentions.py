@@ -9,14 +9,13 @@ import numpy as np
 
 from ctxmode.context.candidate import Candidate
 from ctxmode.context.rank.chunks import Chunks
-from ctxmode.context.references import Reference, references_in
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.source_filter import SourceFilter
+from ctxmode.context.sources.references import Reference, references_in
 from ctxmode.context.sources.retrieved import passage
 from ctxmode_index.document import Document
-from ctxmode_index.search.tables import KINDS, ChunkColumn, FileColumn, SymbolColumn, path_key
-from ctxmode_index.search.terms import name_term
-from ctxmode_index.syntax.languages import TEXT, language_of
+from ctxmode_index.languages import TEXT, language_of
+from ctxmode_index.search import KINDS, ChunkColumn, FileColumn, SymbolColumn, name_term, path_key
 
 MOST_REFERENCES = 40
 FRAME_UTILITY, SYMBOL_UTILITY, MESSAGE_UTILITY, FILE_UTILITY = 1.0, 3.0, 2.0, 2.0
@@ -40,8 +39,8 @@ class _Mention(NamedTuple):
     reason: str
 
 
-def pointed_at(source_filter: SourceFilter, question: str, chunks: Chunks) -> Iterator[Candidate]:
-    scoped = source_filter.scoped
+def pointed_at(sources: SourceFilter, question: str, chunks: Chunks) -> Iterator[Candidate]:
+    scoped = sources.scoped
     mentions = [
         *_referenced(scoped, question),
         *_defined(scoped, question),
@@ -49,7 +48,7 @@ def pointed_at(source_filter: SourceFilter, question: str, chunks: Chunks) -> It
     ]
     for file, rows, utility, reason in mentions:
         score = 0.9 + 0.1 * min(1.0, utility / SYMBOL_UTILITY)
-        yield from passage(source_filter, file, rows, utility, reason, score=score)
+        yield from passage(sources, file, rows, utility, reason, score=score)
 
 
 def _referenced(scoped: ScopedSnapshot, question: str) -> Iterator[_Mention]:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ctxmode.context.candidate import Candidate, Variant, cut, signature_rows
-from ctxmode.context.scoped import ScopedSnapshot
-from ctxmode.context.snapshot import Cursor
 from ctxmode.context.source_filter import OPEN_REASON
+from ctxmode.context.sources.base import SourceInput
 from ctxmode_index.document import Document
 from ctxmode_index.syntax.outline import TYPE_KINDS
 
@@ -14,12 +13,18 @@ UTILITY = 0.15
 HALF_UTILITY_RANK = 3
 SHORT_FILE = 30  # lines; it is offered whole
 FIRST_LINES = 10
-OUTLINE_STEPS = [(4, 0.4), (16, 0.7), (64, 0.9), (256, 1.0)]  # symbols, and their share of worth
+OUTLINE_STEPS = [
+    (4, 0.4),
+    (16, 0.7),
+    (64, 0.9),
+    (256, 1.0),
+]  # symbols, and their share of the utility
 
 
-def outlines(
-    scoped: ScopedSnapshot, cursor: Cursor | None, most: int, weight: float
-) -> Iterator[Candidate]:
+def candidates(given: SourceInput) -> Iterator[Candidate]:
+    if given.request.review or "open" not in given.sources:
+        return
+    scoped, cursor, (most, weight) = given.scoped, given.scoped.cursor, given.working_set_share
     for rank, file in enumerate(scoped.open_files[:most]):
         document = scoped.searcher.document(file)
         utility = weight * UTILITY * HALF_UTILITY_RANK / (HALF_UTILITY_RANK + rank)

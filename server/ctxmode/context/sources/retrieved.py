@@ -9,7 +9,7 @@ from ctxmode.context.candidate import Candidate, Variant, signature_rows
 from ctxmode.context.rank.chunks import Chunks
 from ctxmode.context.rank.network import network, relative
 from ctxmode.context.source_filter import SourceFilter
-from ctxmode_index.search.tables import ChunkColumn
+from ctxmode_index.search import ChunkColumn
 
 TOTAL_UTILITY = 3.0  # shared among a question's chunks
 FUSION_SHARE = 0.03  # of that goes by the searches' own ranks, which hold for any kind of question
@@ -23,7 +23,7 @@ UNCOMMENTED_SHARE = 0.95
 
 
 def answers(
-    chunks: Chunks, source_filter: SourceFilter, budget: int, subject: str
+    chunks: Chunks, sources: SourceFilter, budget: int, subject: str
 ) -> Iterator[Candidate]:
     """`subject` names what was searched for, to complete each reason."""
     is_match = chunks.matches_words | chunks.matches_meaning
@@ -33,7 +33,7 @@ def answers(
     logits = network("chunks").logits(features, chunks.count)
     # What matches nothing itself is offered only as the rest of a function that does.
     odds = np.exp(logits - logits.max()) * chunks.with_their_symbols(is_match)
-    odds *= np.where(np.isin(chunks.files, source_filter.scoped.open_files), OPEN_BONUS, 1)
+    odds *= np.where(np.isin(chunks.files, sources.scoped.open_files), OPEN_BONUS, 1)
     odds *= (chunks.fused + FUSION_FLOOR) ** FUSION_POWER
     fused = chunks.fused**2
     utilities = TOTAL_UTILITY * (
@@ -49,7 +49,7 @@ def answers(
     for at in best[scores[best] > LEAST_SHARE_OF_BEST].tolist():
         how = "is close in meaning to" if chunks.matches_meaning[at] else "goes with a match for"
         yield from passage(
-            source_filter,
+            sources,
             int(chunks.files[at]),
             range(*chunks.table[at, [ChunkColumn.START, ChunkColumn.STOP]].tolist()),
             float(utilities[at]),
@@ -60,7 +60,7 @@ def answers(
 
 
 def passage(
-    source_filter: SourceFilter,
+    sources: SourceFilter,
     file: int,
     rows: Sequence[int],
     utility: float,
@@ -70,7 +70,7 @@ def passage(
     features: Callable[[], dict[str, float]] = dict,
 ) -> Iterator[Candidate]:
     """Some lines of a file, under the signature of the function that they are part of."""
-    document = source_filter.scoped.searcher.document(file)
+    document = sources.scoped.searcher.document(file)
     rows = [row for row in rows if document.lines[row].strip()]
     if not rows:
         return iter(())
@@ -90,4 +90,4 @@ def passage(
     found = Candidate(
         "retrieved", file, document, focus, symbol, variants, score, reason, 0, features
     )
-    return source_filter.assign(found, rows)
+    return sources.assign(found, rows)

@@ -1,7 +1,7 @@
 """For a diff: each change before and after, who calls it, its tests, and what it newly uses."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -15,21 +15,20 @@ from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.snapshot import Reviewed
 from ctxmode.context.source_filter import SourceFilter
 from ctxmode.context.sources import definitions
+from ctxmode.context.sources.base import SourceInput
 from ctxmode.context.sources.changed import variants_of
-from ctxmode_index.changes.timeline import Edit, edits_between
+from ctxmode_index.cancellation import checkpoint
+from ctxmode_index.changes import Edit, edits_between
 from ctxmode_index.document import Document
-from ctxmode_index.search.searcher import FileKey
-from ctxmode_index.search.tables import FileColumn
+from ctxmode_index.search import FileColumn, FileKey
 from ctxmode_index.syntax.outline import Symbol
 
 AFTER_UTILITY, BEFORE_UTILITY = 2.0, 1.0
 BREAKING_UTILITY, CALLER_UTILITY, TEST_UTILITY, DEFINITION_UTILITY = 3.0, 0.4, 0.3, 0.3
 WHOLE_CALLER_GAIN = 1.15
 LONGEST_CALLER = 60  # lines
-SOME_CALLS, EVERY_CALL = (
-    SearchLimits(4, 2),
-    SearchLimits(300, 100),
-)  # the latter where calls may break
+SOME_CALLS = SearchLimits(4, 2)
+EVERY_CALL = SearchLimits(300, 100)  # where calls may break
 MOST_NEW_NAMES = 12
 TOKENS_PER_FOLLOWED_CHANGE = 100
 
@@ -42,22 +41,21 @@ class _Change(NamedTuple):
     old: Document | None
 
 
-def for_review(
-    source_filter: SourceFilter, files: Sequence[Reviewed], budget: int
-) -> Iterator[Candidate]:
-    scoped = source_filter.scoped
+def candidates(given: SourceInput) -> Iterator[Candidate]:
+    sources, scoped, files = given.sources, given.scoped, given.scoped.reviewed
     changes = [change for reviewed in files for change in _changes(scoped, reviewed)]
     old_files = {reviewed.file_key: -1 - number for number, reviewed in enumerate(files)}
-    for change in changes if "changed" in source_filter.sources else ():
+    for change in changes if "changed" in sources else ():
         yield from _both_sides(scoped, change, old_files[change.file_key])
     lost = {id(change): _lost_words(scoped, change) for change in changes}
     changes.sort(key=lambda change: lost[id(change)] is None)
-    for change in changes[: max(20, budget // TOKENS_PER_FOLLOWED_CHANGE)]:
-        yield from _callers(source_filter, change, lost[id(change)])
-        yield from _newly_used(source_filter, change)
+    for change in changes[: max(20, given.budget // TOKENS_PER_FOLLOWED_CHANGE)]:
+        yield from _callers(sources, change, lost[id(change)])
+        yield from _newly_used(sources, change)
 
 
 def _changes(scoped: ScopedSnapshot, reviewed: Reviewed) -> Iterator[_Change]:
+    checkpoint()
     file = scoped.searcher.find(reviewed.file_key)
     old, new = reviewed.old, None if file is None else scoped.searcher.document(file)
     befores = edits_between(new, old) if old else []
@@ -107,33 +105,29 @@ def _lost_words(scoped: ScopedSnapshot, change: _Change) -> set[str] | None:
     return None if now == was else set(was) - set(now)
 
 
-def _callers(
-    source_filter: SourceFilter, change: _Change, lost: set[str] | None
-) -> Iterator[Candidate]:
+def _callers(sources: SourceFilter, change: _Change, lost: set[str] | None) -> Iterator[Candidate]:
     edit = change.after or change.before
     if not edit or not edit.symbol or not edit.symbol.is_function:
         return
     name, limits = edit.symbol.qualified_name, SOME_CALLS if lost is None else EVERY_CALL
     counts = {False: 0, True: 0}
-    for call in calls_of(source_filter.scoped, change.file_key, edit.symbol, limits):
-        is_test = bool(source_filter.scoped.searcher.file_table[call.file, FileColumn.IS_TEST])
+    for call in calls_of(sources.scoped, change.file_key, edit.symbol, limits):
+        is_test = bool(sources.scoped.searcher.file_table[call.file, FileColumn.IS_TEST])
         utility = (TEST_UTILITY if is_test else CALLER_UTILITY) / (1 + counts[is_test] / 2)
         counts[is_test] += 1
         reason = f"{'tests' if is_test else 'calls'} {name}"
         if lost is not None:
-            lines = source_filter.scoped.searcher.document(call.file).lines[
+            lines = sources.scoped.searcher.document(call.file).lines[
                 call.rows.start : call.rows.stop
             ]
             is_broken = not lost.isdisjoint(re.findall(r"\w+", " ".join(lines)))
             utility = BREAKING_UTILITY * (1 if is_broken else 0.25)
             reason += ", whose signature changed" if change.after else ", which was removed"
-        yield from _caller(source_filter, call, utility * (1 if call.is_certain else 0.5), reason)
+        yield from _caller(sources, call, utility * (1 if call.is_certain else 0.5), reason)
 
 
-def _caller(
-    source_filter: SourceFilter, call: Call, utility: float, reason: str
-) -> Iterator[Candidate]:
-    document = source_filter.scoped.searcher.document(call.file)
+def _caller(sources: SourceFilter, call: Call, utility: float, reason: str) -> Iterator[Candidate]:
+    document = sources.scoped.searcher.document(call.file)
     lineage = document.lineage(document.symbol_at(call.rows.start))
     function = next((symbol for symbol in lineage if symbol.is_function), None)
     focus = range(function.start, function.stop) if function else call.rows
@@ -142,13 +136,13 @@ def _caller(
         variants.append(Variant([*focus, *call.rows], utility * WHOLE_CALLER_GAIN))
     score = min(0.8, utility)
     found = Candidate("usage", call.file, document, focus, function, variants, score, reason)
-    return source_filter.assign(found, call.rows)
+    return sources.assign(found, call.rows)
 
 
-def _newly_used(source_filter: SourceFilter, change: _Change) -> Iterator[Candidate]:
+def _newly_used(sources: SourceFilter, change: _Change) -> Iterator[Candidate]:
     if change.file is None or not change.after:
         return
-    document, before = source_filter.scoped.searcher.document(change.file), change.before
+    document, before = sources.scoped.searcher.document(change.file), change.before
     if not document.language.is_code:
         return
     was = (
@@ -159,13 +153,13 @@ def _newly_used(source_filter: SourceFilter, change: _Change) -> Iterator[Candid
     known = set(chains_in(was))
     added = "\n".join(document.lines[row] for row in change.after.touched)
     new = dict.fromkeys(chain for chain in chains_in(added) if chain not in known)
-    resolver = Resolver(source_filter.scoped, change.file_key, document, change.after.touched[-1])
+    resolver = Resolver(sources.scoped, change.file_key, document, change.after.touched[-1])
     meanings = (resolver.meaning(chain) for chain in islice(new, 4 * MOST_NEW_NAMES))
     certain = (found for found, is_certain in meanings if found and is_certain)
     reason = f"newly used by {_name(change.after) or change.file_key.path}"
     for found in islice(certain, MOST_NEW_NAMES):
         yield from definitions.offer(
-            source_filter, int(np.min(found.symbols)), DEFINITION_UTILITY, reason
+            sources, int(np.min(found.symbols)), DEFINITION_UTILITY, reason
         )
 
 

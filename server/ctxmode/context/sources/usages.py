@@ -12,9 +12,7 @@ from ctxmode.context.rank.cursor_context import CursorContext, Rows
 from ctxmode.context.rank.lines import Lines
 from ctxmode.context.rank.network import chance, network
 from ctxmode.context.source_filter import SourceFilter
-from ctxmode_index.search.searcher import Numbers
-from ctxmode_index.search.sparse import Floats, SparseVector, Terms
-from ctxmode_index.search.terms import line_terms
+from ctxmode_index.search import Floats, Numbers, SparseVector, Terms, line_terms
 
 NAMES_LOOKED_UP, CHUNKS_PER_NAME = 16, 4
 LOOKED_UP_CHANCE = 0.01
@@ -71,7 +69,7 @@ def passages(
     context: CursorContext,
     lines: Lines,
     expected: SparseVector,
-    source_filter: SourceFilter,
+    sources: SourceFilter,
     most: int,
     weight: float,
 ) -> Iterator[Candidate]:
@@ -79,11 +77,9 @@ def passages(
     utilities = chance(network("lines").logits(features, lines.count)) * PASSAGE_WEIGHT
     is_usage = np.zeros(lines.count, bool)
     is_usage[lines.name_places[expected.at(lines.names) > USAGE_CHANCE]] = True
-    if "retrieved" not in source_filter.sources:
+    if "retrieved" not in sources:
         near_usage = np.convolve(is_usage, np.ones(5))[2:-2] > 0 if lines.count else is_usage
-        utilities *= source_filter.searchable()[lines.chunks] | (
-            near_usage & ("usage" in source_filter.sources)
-        )
+        utilities *= sources.searchable()[lines.chunks] | (near_usage & ("usage" in sources))
 
     for span, utility in _windows(lines, utilities, most):
         file, best = int(lines.files[span.start]), span.start + int(utilities[span].argmax())
@@ -98,7 +94,7 @@ def passages(
                 [*header, *range(chunk.start, chunk.stop), *rows], utility * weight * CHUNK_GAIN
             ),
         ]
-        uses = "usage" in source_filter.sources and bool(is_usage[span].any())
+        uses = "usage" in sources and bool(is_usage[span].any())
         found = Candidate(
             source="usage" if uses else "retrieved",
             file=file,
@@ -110,7 +106,7 @@ def passages(
             reason="uses a name that may come next" if uses else "like the code at the cursor",
             features=partial(network("lines").strongest, features, best),
         )
-        yield from source_filter.assign(found, rows)
+        yield from sources.assign(found, rows)
 
 
 def _windows(lines: Lines, utilities: Floats, most: int) -> Iterator[tuple[slice, float]]:

@@ -1,0 +1,26 @@
+-- Tells the server where the user is, so that an agent in a terminal can ask for that.
+local editor = require("ctxmode.editor")
+local server = require("ctxmode.server")
+
+local M = {}
+
+local PAUSE_MILLISECONDS = 100
+
+local is_due = false
+
+local function report()
+  is_due = false
+  local place = editor.place()
+  local focus = place.buf and editor.cursor(place) or {}
+  focus.tabs = editor.tabs(place.root)
+  server.notify(place.root, "context/didFocus", focus)
+end
+
+function M.report_soon()
+  if not is_due then
+    is_due = true
+    vim.defer_fn(report, PAUSE_MILLISECONDS)
+  end
+end
+
+return M

@@ -1,0 +1,16 @@
+"""The formats. Whatever a file or its name holds stays text inside its own block."""
+
+from ctxmode.context.formats.blocks import Layout
+from ctxmode.context.formats.chat import ChatLayout
+from ctxmode.context.formats.completion import CompletionLayout
+from ctxmode.context.formats.markup import MarkdownLayout, XmlLayout
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.protocol.request import Request
+
+
+def layout_for(request: Request, scoped: ScopedSnapshot) -> Layout:
+    if request.is_for_completion:
+        return CompletionLayout(request, scoped)
+    if request.format == "messages":
+        return ChatLayout(request)
+    return XmlLayout(request) if request.format == "xml" else MarkdownLayout(request)

@@ -1,0 +1,82 @@
+"""What every format is made of, and the interface that each one implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ctxmode.context.tokens import tokenizer_named
+from ctxmode.protocol.answer import ChatMessage, Item, MemoryItem
+from ctxmode.protocol.request import Request
+from ctxmode_index.document import ELLIPSIS
+from ctxmode_index.search import FileKey
+
+MOST_BLANK_LINES = 3  # a longer run of them is a gap
+MOST_CHARACTERS = 20  # in a token, on average, in any real text
+
+
+class Block(NamedTuple):
+    """An item's text, with what its heading says."""
+
+    name: str  # its file's path, or the source of something from a conversation
+    rows: range | None
+    symbol: str | None
+    note: str  # why it is there; empty where it was simply found
+    language: str
+    text: str
+    is_memory: bool = False
+    role: str | None = None  # who said it, if it is one of the last messages
+
+
+class Entry(NamedTuple):
+    """An item of the answer, with its block and the files that it draws on."""
+
+    item: Item | MemoryItem
+    block: Block
+    files: Collection[FileKey]
+
+
+class Rendered(NamedTuple):
+    """The final text, with its exact count and its items in their order there."""
+
+    text: str
+    tokens: int
+    items: Sequence[Item | MemoryItem]
+    messages: list[ChatMessage] | None = None
+
+
+class Layout(ABC):
+    """How one request's answer is laid out."""
+
+    window: range | None = None  # the rows around the cursor that it shows by itself
+    density = 1.0  # the tokens of lines, as a share of those they take here; it saves a second try
+
+    def __init__(self, request: Request) -> None:
+        self.tokenizer = tokenizer_named(request.tokenizer)
+        self.room = request.budget.limit  # a layout takes off the text that it adds by itself
+
+    @abstractmethod
+    def text_of(self, block: Block) -> str:
+        """What the block adds to the text."""
+
+    @abstractmethod
+    def render(self, entries: Sequence[Entry]) -> Rendered: ...
+
+    def tokens_of(self, block: Block) -> int:
+        return self.tokenizer.count_item(self.text_of(block))
+
+    def tokens_within(self, block: Block, room: int) -> int:
+        """The same, but a text that is plainly too long for the room is not counted."""
+        return room + 1 if len(block.text) > MOST_CHARACTERS * room else self.tokens_of(block)
+
+
+def excerpt(lines: Sequence[str], rows: Sequence[int], *, is_cut_short: bool = False) -> str:
+    """The lines at the rows, which ascend, with a mark wherever any are skipped."""
+    shown = [lines[rows[0]]]
+    for above, row in pairwise(rows):
+        if row > above + 1:
+            between = lines[above + 1 : min(row, above + 2 + MOST_BLANK_LINES)]
+            is_gap = len(between) > MOST_BLANK_LINES or "".join(between).strip()
+            shown += [ELLIPSIS] if is_gap else between
+        shown.append(lines[row])
+    return "\n".join(shown + [ELLIPSIS] * is_cut_short)

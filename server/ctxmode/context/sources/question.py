@@ -1,0 +1,27 @@
+"""What a question is about. At a cursor in prose, the lines just written are the question."""
+
+from collections.abc import Iterator
+
+from ctxmode.context.candidate import Candidate
+from ctxmode.context.rank.chunks import Chunks, Question
+from ctxmode.context.sources import mentions, retrieved
+from ctxmode.context.sources.base import SourceInput
+
+USUAL_BUDGET, MOST_BREADTH = 8000, 10  # a larger budget widens the search, up to so many times
+PROSE_LINES = 8
+
+
+def candidates(given: SourceInput) -> Iterator[Candidate]:
+    cursor, sources = given.scoped.cursor, given.sources
+    if given.request.query.strip():
+        text, subject = given.request.query, "the query"
+    elif cursor and not cursor.document.language.is_code:
+        lines = cursor.document.lines[max(0, cursor.row - PROSE_LINES) : cursor.row + 1]
+        text = cursor.selected_text or "\n".join(reversed(lines))
+        subject = "the text at the cursor"
+    else:
+        return
+    breadth = min(MOST_BREADTH, max(1, given.budget / USUAL_BUDGET))
+    chunks = Chunks(given.scoped, Question.of(text), sources.searchable("retrieved"), breadth)
+    yield from mentions.pointed_at(sources, text, chunks)
+    yield from retrieved.answers(chunks, sources, given.budget, subject)

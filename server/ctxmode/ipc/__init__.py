@@ -1,0 +1,1 @@
+"""Lets the shell and MCP ask a ctxmode that is running already."""

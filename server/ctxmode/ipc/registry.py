@@ -1,0 +1,62 @@
+"""The notices by which running hosts can be found. Only their user can read them."""
+
+import json
+import os
+import socket
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+import ctxmode
+import ctxmode_index
+from ctxmode_index.locations import Locations
+
+# These decide which files git ignores, and whose conversations and settings are read.
+_VARIABLES = """GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM GIT_CONFIG_COUNT
+    GIT_CONFIG_PARAMETERS GIT_CEILING_DIRECTORIES"""
+
+
+class Notice(NamedTuple):
+    """Where a host listens, and what it serves."""
+
+    address: str
+    key: str  # each side proves to the other that it could read this
+    machine: str  # a home folder may be shared
+    build: str
+    environment: str
+    roots: list[str]
+
+
+def folder() -> Path:
+    return Locations.from_environment().hosts
+
+
+def notices() -> dict[Path, Notice]:
+    """Those of this machine's hosts, of any version. Some may have died."""
+    found = {}
+    for file in folder().glob("*.json"):
+        with suppress(OSError, ValueError, TypeError):
+            notice = Notice(**json.loads(file.read_bytes()))
+            if notice.machine == socket.gethostname():
+                found[file] = notice
+    return found
+
+
+def build() -> str:
+    """A digest of the installed code, which may differ though the version's number is the same."""
+    digest = sha256(ctxmode.__version__.encode())
+    for package in (ctxmode, ctxmode_index):
+        for parent, folders, names in os.walk(package.__path__[0]):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            for name in sorted(name for name in names if name.endswith((".py", ".scm"))):
+                with open(f"{parent}/{name}", "rb", buffering=0) as file:
+                    digest.update(file.read())
+    return digest.hexdigest()
+
+
+def environment() -> str:
+    """A digest of what, beside the code, could make two processes answer differently."""
+    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    given = [settings, Locations.from_environment().data, *map(os.environ.get, _VARIABLES.split())]
+    return sha256(ascii(given).encode()).hexdigest()

@@ -1,0 +1,126 @@
+"""The conversation requests, as docs/conversations.md describes them."""
+
+from typing import Annotated, Literal, NamedTuple, Self
+
+from msgspec import Struct
+
+from ctxmode.protocol.answer import ChatMessage
+from ctxmode.protocol.request import LONGEST_QUERY, Format, Mode, Request, Scope, SessionId, choices
+from ctxmode.protocol.validation import Params, describe
+from ctxmode_index.errors import UsageError
+
+Role = Literal["user", "assistant", "system", "tool"]
+Namespace = Literal["preference", "goal", "state", "glossary"]
+
+USUAL_PRIORITY = 0.5
+LONGEST_KEY = 200
+LONGEST_VALUE = 20_000
+MOST_PATHS = 1000
+LONGEST_PATH = 4096
+LONGEST_LIFETIME = 10**10  # seconds
+
+Lifetime = Annotated[float, describe("a number of seconds above zero", gt=0, le=LONGEST_LIFETIME)]
+
+
+def _text(longest: int) -> object:
+    return describe(f"text of 1 to {longest:,} characters", min_length=1, max_length=longest)
+
+
+_Key = Annotated[str, _text(LONGEST_KEY)]
+_Namespace = Annotated[Namespace, describe(choices(Namespace))]
+_Path = Annotated[
+    str, describe(f"a path of up to {LONGEST_PATH:,} characters", max_length=LONGEST_PATH)
+]
+Paths = Annotated[tuple[_Path, ...], describe(f"up to {MOST_PATHS:,} files", max_length=MOST_PATHS)]
+_Flag = Annotated[bool, describe("true or false")]
+
+
+class InSession(Params, frozen=True):
+    """The parameters that name a conversation."""
+
+    session_id: SessionId
+
+
+class Record(InSession, frozen=True):
+    """The parameters of `context/record`."""
+
+    role: Annotated[Role, describe(choices(Role))]
+    text: Annotated[str, _text(LONGEST_QUERY)]
+    paths: Paths = ()
+    mode: Annotated[Mode, describe(choices(Mode))] | None = None
+    scope: Annotated[Scope | None, describe('an object such as {"paths": ["src"]}')] = None
+
+
+class Remember(InSession, frozen=True):
+    """The parameters of `context/remember`."""
+
+    key: _Key
+    value: Annotated[str, _text(LONGEST_VALUE)]
+    namespace: _Namespace = "preference"
+    priority: Annotated[float, describe("a number; the higher stays", ge=-1e9, le=1e9)] = (
+        USUAL_PRIORITY
+    )
+    ttl_seconds: Lifetime | None = None
+    pinned: _Flag = False
+    paths: Paths = ()
+
+
+class Forget(InSession, frozen=True):
+    """The parameters of `context/forget`."""
+
+    key: _Key
+    namespace: _Namespace | None = None
+
+
+class ListFacts(InSession, frozen=True):
+    """The parameters of `context/facts`."""
+
+    superseded: _Flag = False
+
+
+class SwitchTask(InSession, frozen=True):
+    """The parameters of `context/switchTask`."""
+
+    goal: Annotated[str, _text(LONGEST_VALUE)] | None = None
+
+
+class Ask(Request, frozen=True):
+    """The parameters of `context/ask`."""
+
+    format: Annotated[Format, describe("messages")] = "messages"
+    paths: Paths = ()
+    max_tokens: Annotated[int, describe("a number of tokens", ge=1, le=2**31)] | None = None
+    partial_result_token: int | str | None = None
+
+    def checked(self) -> Self:
+        if super().checked().format != "messages":
+            raise UsageError("`format` can only be `messages` when a model is asked. Drop it.")
+        if not self.query.strip():
+            raise UsageError("`query` is required. Give the question.")
+        return self
+
+
+class Question(NamedTuple):
+    """A question that is recorded, and ready to be sent."""
+
+    messages: list[ChatMessage]
+    label: str  # for the answer, as JSON
+    context: object  # the answer that the messages are from
+
+
+class Ending(Params, frozen=True):
+    """What a model has answered."""
+
+    session_id: str | None
+    label: str
+    text: str
+    unsupported: list[str] | None = None  # None if the answer broke off
+
+
+class Reply(Struct, frozen=True, rename="camel"):
+    """The result of `context/ask`."""
+
+    answer: str
+    finish_reason: str | None
+    unsupported: list[str]
+    context: object

@@ -1,0 +1,1 @@
+"""One client: its folders, buffers and cursor, and the snapshots that are taken of them."""

@@ -1,0 +1,1 @@
+"""The user's settings, a workspace's, and which folder is the workspace."""
