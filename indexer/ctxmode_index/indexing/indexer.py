@@ -87,7 +87,7 @@ class Indexer:
 
     def list_files(self, apart: tuple[str, ...]) -> None:
         """Lists the files afresh, but for the folders that are apart. A `refresh` must follow."""
-        self._policy = ExclusionPolicy.scan(self._root, apart)
+        self._policy = ExclusionPolicy.scan(self._root, apart, self._policy)
         earlier, self.listing = self.listing, self._policy.listing
         if earlier.allowed - self.listing.allowed:
             self._bulk.reset()  # or it would let in what the user no longer does

@@ -178,9 +178,8 @@ class LiveIndex:
             self.failure = failure
             self._indexer.abandon()
             self._scanned_at, self._scan_cost = time.monotonic(), time.monotonic() - began
-            self._publish(
-                FolderIndex.unlisted(self.root)
-            )  # what it held may be stale, or no longer allowed
+            # What it held may be stale, or no longer allowed.
+            self._publish(FolderIndex.unlisted(self.root))
         if self._watcher and self.problems != self._logged:  # a command reports them by itself
             for problem in set(self.problems).difference(self._logged):
                 log.warning("%s", problem)
@@ -194,7 +193,7 @@ class LiveIndex:
             return []
         deadline = time.monotonic() + LONGEST_BURST_SECONDS
         with suppress(Empty):
-            while time.monotonic() < deadline:
+            while time.monotonic() < deadline and not isinstance(messages[-1], Future):
                 messages.append(self._inbox.get(timeout=QUIET_SECONDS))
         return messages + [self._inbox.get() for _ in range(self._inbox.qsize())]
 

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
-from posixpath import dirname
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -41,6 +40,10 @@ class RuleFiles:
 
     def have_changed(self, files: Iterable[str]) -> bool:
         return any(self.read(file) != _read(file) for file in files)
+
+    def agree_with(self, earlier: "RuleFiles") -> bool:
+        """Whether each file that was read then reads the same now."""
+        return all(self.read(file) == was for file, was in earlier._contents.copy().items())
 
 
 class _Rules(NamedTuple):
@@ -79,10 +82,10 @@ class IgnoreFiles:
 
     def last_match(self, path: str) -> str | None:
         """The same, but as with git's attributes, a rule for its folder can be overruled."""
-        return self._match(self._prefix + path, self._rules_in(dirname(self._prefix + path)))
+        return self._match(self._prefix + path, self._rules_in(_folder_of(self._prefix + path)))
 
     def _against(self, path: str, *, is_folder: bool) -> str | None:
-        folder = dirname(path)
+        folder = _folder_of(path)
         if not path or not (in_force := self._rules_in(folder)):
             return None
         # As in git, nothing can be let back in below an ignored folder.
@@ -101,7 +104,7 @@ class IgnoreFiles:
 
     def _find_rules(self, folder: str) -> list[_Rules]:
         """The rules that apply in the folder, the nearest first."""
-        inherited = self._rules_in(dirname(folder)) if folder else self._general
+        inherited = self._rules_in(_folder_of(folder)) if folder else self._general
         prefix = f"{folder}/" if folder else ""
         return self._rules_of(f"{self._top}/{prefix}{self._name}", prefix) + inherited
 
@@ -128,6 +131,10 @@ def top_of(root: Path) -> Path:
 
 def prefix_of(folder: Path, top: Path) -> str:
     return "".join(f"{name}/" for name in folder.relative_to(top).parts)
+
+
+def _folder_of(path: str) -> str:
+    return path.rpartition("/")[0]  # several times quicker than `dirname`
 
 
 def _read(file: str) -> bytes | None:

@@ -44,18 +44,32 @@ class ExclusionPolicy:
             self._found = found
 
     @classmethod
-    def scan(cls, root: Path, apart: tuple[str, ...] = ()) -> "ExclusionPolicy":
-        """The policy for a fresh listing of the folder. Raises OSError as `list_files` does."""
+    def scan(
+        cls, root: Path, apart: tuple[str, ...] = (), earlier: "ExclusionPolicy | None" = None
+    ) -> "ExclusionPolicy":
+        """The policy for a fresh listing of the folder. Raises OSError as `list_files` does.
+
+        The same files under the same rules as `earlier` had are not judged again.
+        """
         policy = cls(root, found := list_files(root, apart))
         untracked = [path for path, tracked in found.files.items() if not tracked.staged]
         policy._git_verdicts = dict.fromkeys(untracked)  # or git would not have listed them
         policy._remember_rules(untracked)
-        policy.listing  # noqa: B018  # it reads the rules now, and raises if they cannot be applied
+        is_same = (
+            earlier
+            and earlier._is_scanned
+            and (earlier._found, earlier._attribute_files) == (found, policy._attribute_files)
+            and policy._files.agree_with(earlier._files)
+        )
+        policy.listing = earlier.listing if earlier and is_same else policy._judged()
         return policy
 
     @cached_property
     def listing(self) -> Listing:
         """The files that may be opened, and the others with their reasons."""
+        return self._judged()
+
+    def _judged(self) -> Listing:
         found, rules = self._found, self._rules
         refused = {path: each.reason for path in found.files if (each := rules.exclusion(path))}
         return replace(
