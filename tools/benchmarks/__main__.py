@@ -1,7 +1,7 @@
 """Times every feature through each interface that has it, on copies of the work trees.
 
 A cell is milliseconds on the clock: the first request, which opens its files, and the median of
-those that follow. The shell starts afresh each time, so it is asked once. Diffs, long files,
+those that follow. Alone, the shell keeps nothing, so it is asked once. Diffs, long files,
 conversations and edits are synthetic.
 """
 
@@ -16,13 +16,19 @@ from functools import partial
 from pathlib import Path
 from time import perf_counter
 
-from tools.benchmarks import endurance
+from tools.benchmarks import contention, endurance
 from tools.benchmarks.features import FEATURES, Ask, record_conversation, varied
 from tools.benchmarks.interfaces import INTERFACES, SERVER, Interface, Shell
 from tools.benchmarks.tree import Tree
 from tools.judge.client import ResponseError, serve
 
-ROWS = ["start", *FEATURES, "help", "symbols", "switch", "soak", "idle"]
+LOADS = {
+    "burst": contention.burst,
+    "beside": contention.beside_a_review,
+    "switch": endurance.switch_branches,
+    "soak": endurance.soak,
+}
+ROWS = ["start", *FEATURES, "help", "symbols", *LOADS, "idle"]
 FAILED = "failed"
 SECONDS_FOR_REPEATS = 1.0  # so that a slow row does not make a slow run
 
@@ -66,7 +72,7 @@ def measure(tree: Tree, rows: list[str], interfaces: list[str]) -> dict[str, Cel
         if "symbols" in rows:
             search = partial(client.request, "workspace/symbol", {"query": "ta"})
             table["LSP"]["`workspace/symbol`"] = timed(search, 9)
-        for row, bear in {"switch": endurance.switch_branches, "soak": endurance.soak}.items():
+        for row, bear in LOADS.items():
             if row in rows:
                 table["LSP"] |= bear(client, tree)
                 tree.restore()

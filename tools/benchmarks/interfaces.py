@@ -1,4 +1,4 @@
-"""The four ways in. An editor types a character before each request at a cursor."""
+"""The ways in. An editor types a character before each request at a cursor."""
 
 import json
 import os
@@ -57,10 +57,10 @@ class Lsp:
 
 
 class Shell:
-    repeats, has_tabs = 0, True
+    has_tabs = True
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
+    def __init__(self, tree: Tree, repeats: int = 0) -> None:
+        self._tree, self.repeats = tree, repeats
 
     def run(self, *arguments: str) -> str:
         return subprocess.check_output(
@@ -149,6 +149,14 @@ def shell(tree: Tree) -> Iterator[Interface]:
 
 
 @contextmanager
+def shell_beside_a_host(tree: Tree) -> Iterator[Interface]:
+    with serve(SERVER, tree.root, tree.home) as client:
+        client.wait_until_indexed()
+        client.assemble(query="where is the configuration read")
+        yield Shell(tree, repeats=4)
+
+
+@contextmanager
 def mcp(tree: Tree) -> Iterator[Interface]:
     with _JsonLines([CTXMODE, "mcp"], **_surroundings(tree)) as lines:
         yield Mcp(lines)
@@ -165,6 +173,7 @@ def neovim(tree: Tree) -> Iterator[Interface]:
 INTERFACES: dict[str, Callable[[Tree], AbstractContextManager[Interface]]] = {
     "LSP": lsp,
     "Shell": shell,
+    "Shell+host": shell_beside_a_host,
     "MCP": mcp,
     **({"Neovim": neovim} if NVIM else {}),
 }

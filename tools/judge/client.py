@@ -30,6 +30,7 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 class Client:
     def __init__(self, process: subprocess.Popen[bytes], root: Path) -> None:
         self.process, self.root = process, root
+        self.replies: dict[int, Json] = {}  # that have come, and that nobody has taken yet
         self._next_id = 0
         self._versions: dict[str, int] = {}
 
@@ -53,17 +54,28 @@ class Client:
     def notify(self, method: str, params: Json) -> None:
         self._send({"method": method, "params": params})
 
-    def request(self, method: str, params: Json) -> Any:
+    def begin(self, method: str, params: Json) -> int:
+        """Sends a request, and gives its id without waiting."""
         self._next_id += 1
+        self._send({"id": self._next_id, "method": method, "params": params})
+        return self._next_id
+
+    def reply(self, request_id: int) -> Json:
+        """Waits for the response to a request, and keeps those that come before it."""
         watchdog = threading.Timer(ANSWER_WITHIN_S, _end, [self.process])
         watchdog.start()
         try:
-            self._send({"id": self._next_id, "method": method, "params": params})
-            while "method" in (message := self._receive()):
-                if "id" in message:
+            while request_id not in self.replies:
+                if "method" not in (message := self._receive()):
+                    self.replies[message["id"]] = message
+                elif "id" in message:
                     self._send({"id": message["id"], "result": None})
         finally:
             watchdog.cancel()
+        return self.replies.pop(request_id)
+
+    def request(self, method: str, params: Json) -> Any:
+        message = self.reply(self.begin(method, params))
         if "error" in message:
             raise ResponseError(message["error"])
         return message["result"]

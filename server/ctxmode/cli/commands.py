@@ -13,7 +13,9 @@ import click
 from ctxmode import __version__
 from ctxmode.printing import printable
 
-SWITCH_SECONDS = 0.001  # how long a request can be kept waiting by the indexing thread
+SWITCH_SECONDS = 0.001  # how long a request can be kept waiting by another thread
+# A collection stops every thread. These make the young ones small, and the full ones rare.
+GC_THRESHOLDS = 4000, 1, 400
 
 _ARCHIVE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _folder_option = click.option(
@@ -52,6 +54,11 @@ def run() -> None:
     ctxmode(prog_name="ctxmode", windows_expand_args=False)
 
 
+def _keep_pauses_short() -> None:
+    sys.setswitchinterval(SWITCH_SECONDS)
+    gc.set_threshold(*GC_THRESHOLDS)
+
+
 def _as_plain_text(record: logging.LogRecord) -> bool:
     """A file's name must not steer the terminal that shows the log."""
     record.msg, record.args = printable(record.getMessage()), None
@@ -74,7 +81,7 @@ def serve() -> None:
     from ctxmode.lsp.stdio import claim_stdio
 
     reader, writer = claim_stdio()
-    sys.setswitchinterval(SWITCH_SECONDS)
+    _keep_pauses_short()
     # What the imports make is there to stay, so no collection need look at it, now or later.
     gc.disable()
     from ctxmode.lsp.server import Server
@@ -105,7 +112,7 @@ def mcp(directory: Path | None) -> None:
         raise click.ClickException(
             "This needs the MCP SDK. Install ctxmode again with its extra: ctxmode[mcp]."
         )
-    sys.setswitchinterval(SWITCH_SECONDS)
+    _keep_pauses_short()
     from ctxmode.mcp.server import serve
 
     asyncio.run(serve(directory))

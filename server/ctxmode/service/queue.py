@@ -17,6 +17,9 @@ from ctxmode_index.cancellation import on_checkpoint
 URGENT_SECONDS = 0.25  # a cursor's request that takes longer is a slow one like any other
 # One that comes so soon after another, which was never answered, is likely to be cancelled too.
 BURST_SECONDS, QUIET_SECONDS = 0.05, 0.01
+# A thread that often lets go of the lock for an instant, as the tokenizer does, mostly wins it
+# back, and can starve the one that reads the next message. So a long job sleeps now and then.
+FIRST_TURN_SECONDS, TURN_SECONDS, YIELD_SECONDS = 0.015, 0.003, 0.00005
 MOST_RUNNING = {True: 8, False: 64}  # of the urgent, and of the others, which may only be waiting
 
 
@@ -31,6 +34,7 @@ class Job:
     is_atomic: bool = False  # it writes, and so cannot be cancelled once it has begun
     arrived_at: float = field(default_factory=time.monotonic)
     began_at: float = 0
+    yields_at: float = 0
 
 
 class RequestQueue:
@@ -86,6 +90,7 @@ class RequestQueue:
             self._waiting.remove(job)
             self._running.append(job)
             job.began_at = time.monotonic()
+            job.yields_at = job.began_at + FIRST_TURN_SECONDS
             self._foremost = job if job.is_urgent else self._foremost
             self._wake()
             return job
@@ -131,5 +136,8 @@ class RequestQueue:
                     lambda: self._foremost in (None, job) or job.future.cancelled(),
                     foremost.began_at + URGENT_SECONDS - time.monotonic(),
                 )
+        elif not job.is_urgent and time.monotonic() > job.yields_at:
+            time.sleep(YIELD_SECONDS)
+            job.yields_at = time.monotonic() + TURN_SECONDS
         if job.future.cancelled():
             raise CancelledError

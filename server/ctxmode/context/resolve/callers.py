@@ -10,6 +10,7 @@ import numpy as np
 from ctxmode.context.resolve.expressions import chain_at_end
 from ctxmode.context.resolve.resolver import CONSTRUCTORS, Resolver
 from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.search import FileColumn, FileKey, SymbolColumn, name_term, path_key
 from ctxmode_index.syntax.outline import Symbol
 
@@ -65,6 +66,7 @@ def _calls_in(
     rows = sorted({row for each in spellings for row, line in enumerate(lines) if each in line})
     mentions = ((row, mention.search(lines[row])) for row in rows if row not in skipped)
     for row, found in islice(((row, found) for row, found in mentions if found), most):
+        checkpoint()
         chain = chain_at_end("\n".join([*lines[max(0, row - 3) : row], lines[row][: found.end()]]))
         resolver = at_top.at_row(row)
         meant, is_certain = resolver.meaning(chain)
