@@ -1,3 +1,5 @@
+"""The time, as it is stored."""
+
 import time
 
 

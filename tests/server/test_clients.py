@@ -68,6 +68,16 @@ def test_a_code_action_shows_the_context_in_a_file_that_ends_with_the_server(edi
     assert not file.parent.exists()
 
 
+@pytest.mark.parametrize("success", [True, False])
+def test_an_editor_that_cannot_show_the_context_is_told_where_it_is(editor, success):
+    editor.reply = {"success": success}
+    command = actions(editor, (31, 8), (31, 8))["the working set"]
+    editor.request("workspace/executeCommand", command)
+    editor.wait()
+    told = [m["params"]["message"] for m in editor.notifications if "message" in m["params"]]
+    assert any(str(shown(editor)) in message for message in told) != success
+
+
 def test_workspace_symbols_are_found_by_name_beginning_word_and_owner(shop, editor):
     def find(query):
         return editor.request("workspace/symbol", {"query": query})

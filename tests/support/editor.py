@@ -26,6 +26,7 @@ class Editor:
         """`wrapper` is a command that runs the server."""
         self.root = roots[0]
         self.notifications = []
+        self.reply = None  # to the server's requests
         self._log = log
         self._messages = queue.SimpleQueue()
         self._last_id = 0
@@ -55,7 +56,7 @@ class Editor:
         while (message := self._messages.get(timeout=PATIENCE_SECONDS)) and "method" in message:
             self.notifications.append(message)
             if "id" in message:
-                self.send({"id": message["id"], "result": None})
+                self.send({"id": message["id"], "result": self.reply})
         assert message, f"the server ended: {self.log}"
         return message
 

@@ -10,7 +10,7 @@ import numpy as np
 from tools.judge.scores import phrases
 from tools.rankers.record import Moment
 
-from ctxmode.context.rank.chunks import Chunks, Question
+from ctxmode.context.rank.chunks import Chunks, QueryTerms
 from ctxmode.context.rank.cursor_context import CursorContext
 from ctxmode.context.rank.lines import Lines, lines_near
 from ctxmode.context.rank.network import Features
@@ -89,7 +89,7 @@ def chunk_examples(moment: Moment) -> Iterator[Example]:
         short,
         f"{case.query}\n\n{_chatter(scoped, random.Random(case.base))}",
     ):
-        chunks = Chunks(scoped, Question.of(text), searcher.live_chunks, 1)
+        chunks = Chunks(scoped, QueryTerms.of(text), searcher.live_chunks, 1)
         if not chunks.count:
             continue
         starts, stops = chunks.table[:, ChunkColumn.START], chunks.table[:, ChunkColumn.STOP]

@@ -14,6 +14,8 @@ Point = tuple[int, int]  # a row, and a column counted in code points
 
 @dataclass(frozen=True, eq=False)
 class Draft:
+    """The lines of an open file, each with the time at which it was typed."""
+
     lines: list[str]  # with their line ends, which only the last one lacks
     typed: list[int]  # milliseconds since the epoch, or zero for a line that is as it was opened
 

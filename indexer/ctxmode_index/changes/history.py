@@ -25,6 +25,8 @@ _GROUNDS = ["shallow", "info/grafts", "refs/replace", "packed-refs", "objects/pa
 
 
 class Commit(NamedTuple):
+    """One first-parent commit, with what it touched."""
+
     id: str
     time: int  # the author's, which a rebase keeps, in milliseconds
     patch: Patch
@@ -40,6 +42,8 @@ class Blame(NamedTuple):
 
 
 class History:
+    """A checkout's first-parent commits, the newest first, and the lines that each touched."""
+
     def __init__(
         self, checkout: Checkout, grounds: object, commits: list[Commit], patches: FilePatches
     ) -> None:

@@ -36,6 +36,8 @@ class Uncommitted:
 
 @dataclass(frozen=True, eq=False)
 class ChangeLog:
+    """A folder's uncommitted files and its histories, from which timelines are made."""
+
     uncommitted: Mapping[str, Uncommitted] = field(default_factory=dict)
     histories: Sequence[History] = ()  # each before those nested in it
     # Handed from one log to the next, since a save changes one file's timeline and no other.

@@ -20,6 +20,8 @@ ONLY_BLANKS = -1
 
 
 class Hunk(Struct, array_like=True, gc=False):
+    """One run of changed lines."""
+
     row: int  # where it stands in the new version
     removed: int
     added: int
@@ -27,6 +29,8 @@ class Hunk(Struct, array_like=True, gc=False):
 
 
 class FilePatch(Struct, array_like=True):
+    """What a commit did to one file."""
+
     path: bytes
     old_path: bytes
     hunks: list[Hunk] = []
@@ -39,6 +43,8 @@ class FilePatch(Struct, array_like=True):
 
 
 class Patch(Struct, array_like=True, dict=True):
+    """What one commit did."""
+
     files: list[FilePatch] = []
     size: int = 0  # of git's output, in bytes
     is_final: bool = True  # if not, it lacks lines that git can tell once it has more blobs

@@ -49,6 +49,8 @@ class Edit(NamedTuple):
 
 
 class Timeline:
+    """The last change to each line of a document, and its recent edits."""
+
     def __init__(self, document: Document, marks: list[Change]) -> None:
         self._marks = marks
         self._functions = [range(f.start, f.stop) for f in document.functions()]
@@ -104,6 +106,8 @@ class Timeline:
 
 
 class Version(NamedTuple):
+    """A document with its timeline."""
+
     document: Document
     timeline: Timeline
 

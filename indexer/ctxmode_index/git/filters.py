@@ -28,9 +28,8 @@ def only_filtered(
 ) -> set[str]:
     """Of files that differ from their staged blobs, those that do so only through a filter."""
     given = "".join(f"./{path}\0" for path in staged)
-    fields = run(repository.folder, ["check-attr", "-z", "--stdin", *_ATTRIBUTES], given).split(
-        "\0"
-    )
+    arguments = ["check-attr", "-z", "--stdin", *_ATTRIBUTES]
+    fields = run(repository.folder, arguments, given).split("\0")
     pairs = zip(fields[::3], fields[2::3], strict=False)
     filtered = {path[2:] for path, value in pairs if value not in ("unspecified", "unset")}
     unchanged = set(_untouched(repository, sorted(filtered)))

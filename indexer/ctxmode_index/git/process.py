@@ -37,7 +37,7 @@ _running: set[subprocess.Popen[bytes]] = set()
 
 
 class GitError(Exception):
-    pass
+    """Git failed, or is not to be trusted in this folder."""
 
 
 def run(

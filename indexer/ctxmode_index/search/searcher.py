@@ -35,6 +35,8 @@ class FileKey(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SegmentReader:
+    """A segment of one folder, with a mask of the files in it that count."""
+
     folder: str
     segment: Segment
     live: Mask

@@ -10,6 +10,8 @@ Floats = NDArray[np.float64]
 
 
 class SparseVector(NamedTuple):
+    """A number for each of some terms, which are sorted."""
+
     terms: Terms  # ascending
     values: Floats
 
@@ -27,7 +29,7 @@ class SparseVector(NamedTuple):
         return cls(terms[starts], combine.reduceat(weights[order], starts))
 
     def at(self, terms: Terms) -> Floats:
-        """Zero for a term that is not in the tally."""
+        """Zero for a term that it does not have."""
         if not len(self.terms):
             return np.zeros(terms.shape)
         places = self.terms[:-1].searchsorted(terms)

@@ -18,6 +18,8 @@ Author = Callable[[str], str | None]  # a prompt to a model's answer, or None if
 
 
 class Condensed(NamedTuple):
+    """A summary, with the names and numbers that had no room in its text."""
+
     text: str
     details: tuple[str, ...]
     author: Literal["extract", "model"]
@@ -77,12 +79,11 @@ def _extract(lines: Sequence[str], *, by_entities_alone: bool) -> str:
     covered: set[str] = set()
 
     def cost(at: int) -> tuple[float, int]:
-        worth = float(len(names[at] - covered))
+        utility = float(len(names[at] - covered))
         if not by_entities_alone:  # a user's words set the task, and a few words say little
-            worth += (1.0 if offered[at].startswith("user:") else 0.3) * min(
-                1, len(offered[at]) / 60
-            ) ** 2
-        return -worth / (len(offered[at]) + 1), -at
+            weight = 1.0 if offered[at].startswith("user:") else 0.3
+            utility += weight * min(1, len(offered[at]) / 60) ** 2
+        return -utility / (len(offered[at]) + 1), -at
 
     heap = [cost(at) for at in range(len(offered))]
     heapify(heap)

@@ -18,6 +18,8 @@ MOST_FACTS = 12  # from one message
 
 
 class ExtractedFact(NamedTuple):
+    """A fact that a message states, and where in the message it does."""
+
     namespace: Namespace
     key: str
     span: TextSpan

@@ -26,6 +26,8 @@ WORDS_WEIGHT, VECTOR_WEIGHT, NAME_WEIGHT = 0.7, 0.4, 0.3
 
 
 class Probe(NamedTuple):
+    """The terms and vector of the text that is searched for."""
+
     terms: NDArray[np.uint32]
     vector: NDArray[np.int8]
 
@@ -38,6 +40,8 @@ class Probe(NamedTuple):
 
 
 class Relevance(NamedTuple):
+    """How well each text matches a probe."""
+
     scores: NDArray[np.float64]  # from 0 to 1, for each text
     terms: NDArray[np.uint32]  # the probe's, sorted
     idf: NDArray[np.float64]
@@ -61,6 +65,8 @@ class _Segment(NamedTuple):
 
 @dataclass(frozen=True)
 class TextIndex:
+    """An immutable BM25 and vector index of texts, which are known by their order."""
+
     _segments: tuple[_Segment, ...] = ()
 
     def extended(self, texts: Sequence[str]) -> "TextIndex":

@@ -21,6 +21,8 @@ SUMMARIES_IN_A_MERGE = 5
 
 
 class Node(NamedTuple):
+    """A summary's place in the tree: the messages or summaries that it is made from."""
+
     digest: bytes
     messages: Sequence[int] = ()
     children: Sequence["Node"] = ()

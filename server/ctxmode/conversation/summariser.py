@@ -10,6 +10,8 @@ log = logging.getLogger(__name__)
 
 
 class Summariser:
+    """A queue of summaries to write, with its thread."""
+
     def __init__(self) -> None:
         self.is_running = True
         self._jobs: dict[Hashable, Callable[[], None]] = {}

@@ -16,6 +16,8 @@ CEILINGS: dict[Mode, int] = {"full": 6000, "scoped": 2500}
 
 @dataclass(frozen=True)
 class Tuning:
+    """A conversation's window, shares and limits, with the user's settings applied."""
+
     window: int = 20
     summary_share: float = 0.3  # facts that are not pinned count here too
     message_share: float = 0.3

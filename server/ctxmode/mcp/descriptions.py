@@ -14,7 +14,8 @@ It searches by words and by meaning, and sees edits once they are saved. Choose 
 sessions expired?"}. Add "review": {} for the uncommitted diff and what it affects.
 - scoped to the working set: you are about to edit a known line, and need the signatures and \
 usages that it depends on: {"mode": "scoped", "scope": {"workingSet": true, "definitions": true}, \
-"path": "shop/cart.py", "line": 32}. With no path, it gives the recently changed functions.
+"path": "shop/cart.py", "line": 32}. With no path, it gives the recently changed functions; \
+with "editor": true, what the user has open and is typing.
 - scoped to paths: the task is confined to part of the repository, or `full` was noisy: \
 {"mode": "scoped", "scope": {"paths": ["shop"]}, "query": "..."}. Nothing else is read.
 - reset: you want a fresh look at `line` to `endLine` of `path`, with no other code or memory.

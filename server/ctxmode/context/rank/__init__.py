@@ -1,1 +1,1 @@
-"""The learned rankers. Each module measures signals, and a small network weighs them."""
+"""The learned rankers. Each module measures features, and a small network weighs them."""

@@ -41,7 +41,9 @@ SHARE_OF_RAREST = 0.25
 RAREST_TERMS = 4
 
 
-class Question(NamedTuple):
+class QueryTerms(NamedTuple):
+    """A question as the searches take it: weighted terms, names and a vector."""
+
     terms: Terms
     weights: Floats
     in_title: Floats  # one for the terms of its first line
@@ -49,7 +51,7 @@ class Question(NamedTuple):
     vector: np.ndarray
 
     @classmethod
-    def of(cls, text: str) -> "Question":
+    def of(cls, text: str) -> "QueryTerms":
         title = text.strip().partition("\n")[0]
         found = count_terms([text, title], is_code=False)
         terms, counts = found.terms[found.texts == 0], found.counts[found.texts == 0]
@@ -67,7 +69,7 @@ class Chunks:
     """The chunks that are worth weighing, in a repeatable order."""
 
     def __init__(
-        self, scoped: ScopedSnapshot, question: Question, searchable: Mask, breadth: float
+        self, scoped: ScopedSnapshot, question: QueryTerms, searchable: Mask, breadth: float
     ) -> None:
         """`breadth` multiplies the number of candidates, for budgets that can hold more."""
         self._scoped = scoped

@@ -43,6 +43,8 @@ Rows = dict[int, set[int]]  # by file
 
 
 class CursorContext:
+    """What is known at a cursor: its words, its receiver, and the code that is like it."""
+
     def __init__(
         self, scoped: ScopedSnapshot, cursor: Cursor, searchable: Mask, hints: str = ""
     ) -> None:

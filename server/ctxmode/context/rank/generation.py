@@ -36,6 +36,8 @@ _CLOSENESS = {
 
 
 class CandidateGenerator:
+    """Gathers the definitions that might be used next, and the evidence for each."""
+
     def __init__(self, context: CursorContext, lines: Lines) -> None:
         self._context = context
         self._searcher = context.searcher

@@ -18,6 +18,8 @@ Matrix = NDArray[np.float32]
 
 
 class Network:
+    """A trained ranker, which turns each candidate's features into a logit."""
+
     def __init__(self, file: Path) -> None:
         with np.load(file) as stored:
             self._names: list[str] = stored["names"].tolist()
@@ -28,7 +30,7 @@ class Network:
         return self._forward(as_matrix(features, self._names, count))
 
     def strongest(self, features: Features, candidate: int) -> dict[str, float]:
-        """The signals whose being average would most change one candidate's score."""
+        """The features whose being average would most change one candidate's score."""
         values = [
             features[n][candidate] if np.ndim(features[n]) else features[n] for n in self._names
         ]
@@ -53,7 +55,7 @@ def network(name: str) -> Network:
 
 
 def as_matrix(features: Features, names: list[str], count: int) -> Matrix:
-    """A row for each signal."""
+    """A row for each feature."""
     matrix = np.empty((len(names), count), np.float32)
     for row, name in zip(matrix, names, strict=True):
         row[:] = features[name]

@@ -24,7 +24,7 @@ class SearchLimits(NamedTuple):
     mentions_per_file: int
 
 
-class Call(NamedTuple):
+class CallSite(NamedTuple):
     """The rows of one call, and whether it is surely of the function and not of a namesake."""
 
     file: int
@@ -34,7 +34,7 @@ class Call(NamedTuple):
 
 def calls_of(
     scoped: ScopedSnapshot, file_key: FileKey, function: Symbol, limits: SearchLimits
-) -> Iterator[Call]:
+) -> Iterator[CallSite]:
     """The calls of a function, nearest first. It may be gone from its file, or its file gone."""
     searcher = scoped.searcher
     *_, owner, name = "", *function.qualified_name.rsplit(".", 2)
@@ -55,7 +55,7 @@ def calls_of(
 
 def _calls_in(
     scoped: ScopedSnapshot, file: int, home: int | None, name: str, owner: str, most: int
-) -> Iterator[Call]:
+) -> Iterator[CallSite]:
     document, file_key = scoped.searcher.document(file), scoped.searcher.file_key(file)
     lines, outline = document.lines, document.outline
     at_top = Resolver(scoped, file_key, document, 0)
@@ -78,7 +78,7 @@ def _calls_in(
             or not is_certain
             or (not meant and chain[0] not in resolver.bindings.external)
         ):
-            yield Call(file, range(row, _end_of_call(lines, row, found.end())), is_certain)
+            yield CallSite(file, range(row, _end_of_call(lines, row, found.end())), is_certain)
 
 
 def _end_of_call(lines: list[str], row: int, column: int) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ctxmode.context.candidate import Candidate
-from ctxmode.context.rank.chunks import Chunks, Question
+from ctxmode.context.rank.chunks import Chunks, QueryTerms
 from ctxmode.context.sources import mentions, retrieved
 from ctxmode.context.sources.base import SourceInput
 
@@ -22,6 +22,6 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
     else:
         return
     breadth = min(MOST_BREADTH, max(1, given.budget / USUAL_BUDGET))
-    chunks = Chunks(given.scoped, Question.of(text), sources.searchable("retrieved"), breadth)
+    chunks = Chunks(given.scoped, QueryTerms.of(text), sources.searchable("retrieved"), breadth)
     yield from mentions.pointed_at(sources, text, chunks)
     yield from retrieved.answers(chunks, sources, given.budget, subject)

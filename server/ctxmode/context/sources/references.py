@@ -22,6 +22,8 @@ _FUNCTION = re.compile(
 
 
 class Reference(NamedTuple):
+    """A file that a text names, with what it says of the place in it."""
+
     path: str  # with slashes; it may be from another machine
     line: int | None = None  # counting from one
     function: str | None = None

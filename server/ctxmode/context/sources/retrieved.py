@@ -40,7 +40,7 @@ def answers(
         (1 - FUSION_SHARE) * odds / odds.sum() + FUSION_SHARE * fused / fused.sum()
     )
     scores = relative(utilities)
-    # Reading a file is the dearest step, so little more is offered than can fit.
+    # Reading a file is the slowest step, so little more is offered than can fit.
     sizes = chunks.table[:, ChunkColumn.SIZE] + HEADING_CHARACTERS
     best = np.argsort(-utilities / sizes, kind="stable")
     best = best[

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxmode.context.candidate import Candidate, OldSide, Variant, signature_rows
-from ctxmode.context.resolve.callers import Call, SearchLimits, calls_of
+from ctxmode.context.resolve.callers import CallSite, SearchLimits, calls_of
 from ctxmode.context.resolve.expressions import chains_in
 from ctxmode.context.resolve.resolver import Resolver
 from ctxmode.context.scoped import ScopedSnapshot
@@ -126,7 +126,9 @@ def _callers(sources: SourceFilter, change: _Change, lost: set[str] | None) -> I
         yield from _caller(sources, call, utility * (1 if call.is_certain else 0.5), reason)
 
 
-def _caller(sources: SourceFilter, call: Call, utility: float, reason: str) -> Iterator[Candidate]:
+def _caller(
+    sources: SourceFilter, call: CallSite, utility: float, reason: str
+) -> Iterator[Candidate]:
     document = sources.scoped.searcher.document(call.file)
     lineage = document.lineage(document.symbol_at(call.rows.start))
     function = next((symbol for symbol in lineage if symbol.is_function), None)
