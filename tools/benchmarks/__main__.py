@@ -23,10 +23,10 @@ from tools.benchmarks.tree import Tree
 from tools.judge.client import ResponseError, serve
 
 LOADS = {
-    "burst": contention.burst,
-    "beside": contention.beside_a_review,
     "switch": endurance.switch_branches,
     "soak": endurance.soak,
+    "burst": contention.burst,
+    "beside": contention.beside_a_review,
 }
 ROWS = ["start", *FEATURES, "help", "symbols", *LOADS, "idle"]
 FAILED = "failed"

@@ -14,8 +14,8 @@ from ctxmode import __version__
 from ctxmode.printing import printable
 
 SWITCH_SECONDS = 0.001  # how long a request can be kept waiting by another thread
-# A collection stops every thread. These make the young ones small, and the full ones rare.
-GC_THRESHOLDS = 4000, 1, 400
+# A collection stops every thread, so the queue picks the time for most, and full ones are rare.
+GC_THRESHOLDS = 20_000, 1, 600
 
 _ARCHIVE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _folder_option = click.option(

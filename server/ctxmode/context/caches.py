@@ -16,4 +16,5 @@ class ContextCaches:
     def __init__(self) -> None:
         self.searchers: Memo[Searcher] = Memo(2)
         self.predictions: Memo[Prediction] = Memo(2)
-        self.bindings: Memo[Bindings] = Memo(4)
+        self.bindings: Memo[Bindings] = Memo(4)  # these outlast an edit to their own file
+        self.bindings_by_searcher: Memo[dict[object, Bindings]] = Memo(2)

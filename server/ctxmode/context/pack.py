@@ -190,12 +190,12 @@ class _Packer:
         held, key = self._holders[candidate.file], (candidate.file, candidate.focus)
         placement = self.placements.get(key)
         wanted = self._wanted(candidate, variant)
-        rows = new = {row for row in wanted if row not in held}
-        if not candidate.is_listing:
-            rows = {row for row in wanted if row not in held or held[row].is_listing}
+        rows = {row for row in wanted if row not in held}
+        if (cost := self._cost(candidate.document.lines, rows, room) if rows else 0) > max(0, room):
+            return False
+        if not candidate.is_listing and len(rows) < len(wanted):
+            rows.update(row for row in wanted if row in held and held[row].is_listing)
         if rows:
-            if (cost := self._cost(candidate.document.lines, new, room)) > room:
-                return False
             placement = placement or Placement(
                 candidate.is_listing, self._heading_tokens(candidate)
             )

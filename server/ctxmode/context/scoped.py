@@ -47,8 +47,6 @@ class ScopedSnapshot:
         self.folders = snapshot.folders
         self.uri_of, self.label_of = snapshot.uri_of, snapshot.label_of
         self.caches = snapshot.caches
-        # A review comes back to the same callers for one change after another.
-        self.bindings: dict[object, Bindings] = {}
 
     def seeing(self, window: range | None) -> "ScopedSnapshot":
         """The same for a model that is shown these rows around the cursor in any case."""
@@ -67,6 +65,11 @@ class ScopedSnapshot:
     def searcher(self) -> Searcher:
         readers = tuple(each.within(self.scope.mask(each)) for each in self._snapshot.readers)
         return self.caches.searchers.get(readers, partial(Searcher, readers))
+
+    @cached_property
+    def bindings(self) -> "dict[object, Bindings]":
+        """Those worked out so far for these very files. A review comes back to the same callers."""
+        return self.caches.bindings_by_searcher.get(self.searcher, dict)
 
     @cached_property
     def cursor_file(self) -> int | None:

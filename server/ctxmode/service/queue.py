@@ -4,6 +4,7 @@ All threads share one interpreter lock, so a request that merely ran beside a lo
 several times as long. The others therefore wait at their next checkpoint while a cursor's runs.
 """
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Hashable
@@ -20,6 +21,7 @@ BURST_SECONDS, QUIET_SECONDS = 0.05, 0.01
 # A thread that often lets go of the lock for an instant, as the tokenizer does, mostly wins it
 # back, and can starve the one that reads the next message. So a long job sleeps now and then.
 FIRST_TURN_SECONDS, TURN_SECONDS, YIELD_SECONDS = 0.015, 0.003, 0.00005
+YOUNG_OBJECTS = 3000
 MOST_RUNNING = {True: 8, False: 64}  # of the urgent, and of the others, which may only be waiting
 
 
@@ -35,6 +37,7 @@ class Job:
     arrived_at: float = field(default_factory=time.monotonic)
     began_at: float = 0
     yields_at: float = 0
+    is_cancelled: bool = False  # its future knows too, but takes a lock to tell
 
 
 class RequestQueue:
@@ -66,6 +69,7 @@ class RequestQueue:
     def _drop(self, job: Job, future: Future[object]) -> None:
         if future.cancelled():
             with self._lock:
+                job.is_cancelled = True
                 if job in self._waiting:
                     self._waiting.remove(job)
                 self._has_room.notify_all()
@@ -81,6 +85,7 @@ class RequestQueue:
     def _serve(self) -> None:
         while True:
             self._run(self._next())
+            _collect_young()
 
     def _next(self) -> Job:
         with self._lock:
@@ -133,11 +138,18 @@ class RequestQueue:
         if (foremost := self._foremost) and foremost is not job:
             with self._lock:
                 self._has_room.wait_for(
-                    lambda: self._foremost in (None, job) or job.future.cancelled(),
+                    lambda: self._foremost in (None, job) or job.is_cancelled,
                     foremost.began_at + URGENT_SECONDS - time.monotonic(),
                 )
         elif not job.is_urgent and time.monotonic() > job.yields_at:
+            _collect_young()
             time.sleep(YIELD_SECONDS)
             job.yields_at = time.monotonic() + TURN_SECONDS
-        if job.future.cancelled():
+        if job.is_cancelled:
             raise CancelledError
+
+
+def _collect_young() -> None:
+    """Collects in small steps and between requests, or Python would in a large one within one."""
+    if gc.get_count()[0] > YOUNG_OBJECTS:
+        gc.collect(1)
