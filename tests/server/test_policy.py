@@ -296,6 +296,7 @@ def test_an_exclude_for_what_is_not_there_is_no_mistake(tree):
     for exclude in (
         ["dist", "node_modules", "*.pyc", "*.pyi", "/internal"],
         ["tests"],
+        ["vendor/*.py", "build/**/*.sql", "old/secret"],
         ["secret", "secrets"],
     ):
         assert "app.py" in paths(

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
 from itertools import compress, islice
+from pathlib import Path
 
 import numpy as np
 
@@ -45,12 +46,16 @@ def check_scope(
                 "Give a file, folder or glob, relative to the workspace folder."
             )
     for pattern in filter(matches_nothing, sorted(scope.excludes, key=str)):
-        served = [key.path for key in reviewed if scope.allows(key)]
-        near = list(compress(served, _near_misses(pattern.text, served))) if served else []
+        near: list[FileKey] = []
+        for root in indexes if reviewed else ():
+            old = [key for key in reviewed if key.folder == root and scope.allows(key)]
+            near += compress(old, _near_misses(pattern.text, root, [key.path for key in old]))
         for reader in readers:
-            paths, masks = reader.segment.paths, reader.segment.masks
-            mask = masks.get((_near_misses, pattern), partial(_near_misses, pattern.text, paths))
-            near += (paths[n] for n in np.flatnonzero(mask & reader.live & scope.mask(reader)))
+            root, paths = reader.folder, reader.segment.paths
+            find = partial(_near_misses, pattern.text, root, paths)
+            mask = reader.segment.masks.get((_near_misses, pattern, root), find)
+            served = np.flatnonzero(mask & reader.live & scope.mask(reader))
+            near += (FileKey(root, paths[number]) for number in served)
         # One such as `build` is meant for files that are kept out anyway.
         names = [name := pattern.text.lstrip("/"), f"{name}/_"]
         if (
@@ -65,15 +70,17 @@ def check_scope(
             )
 
 
-def _near_misses(text: str, paths: Sequence[str]) -> Mask:
+def _near_misses(text: str, root: str, paths: Sequence[str]) -> Mask:
     """The paths that the pattern would match but for one slip, or in another tool's syntax."""
     names = {name.lower() for path in paths for name in path.split("/")}
-    globs = set()
+    globs, above = set(), [name.lower() for name in Path(root).parts]
     for reading in islice(_readings(text.lower()), MOST_READINGS):
         steps = reading.strip("/").split("/")
         start = "/" if reading.startswith("/") else "**/"
+        globs.add(start + "/".join(steps))
         # It may begin with the name of the workspace folder, or of one above that.
-        globs |= {start + "/".join(steps), "/" + "/".join(steps[1:] or steps)} - {"/*", "/**"}
+        begun = (n for n in range(1, len(steps)) if steps[:n] == above[-n:])
+        globs |= {"/" + "/".join(steps[n:]) for n in begun}
         for at, step in enumerate(steps):
             for name in _alike(step, names):
                 globs.add(start + "/".join([*steps[:at], name, *steps[at + 1 :]]))
@@ -113,8 +120,8 @@ def _alike(step: str, names: Iterable[str]) -> Iterator[str]:
             yield from (before + other + end for end in ([after] if after else ["", ".*"]))
 
 
-def _shortest_miss(text: str, path: str) -> str:
+def _shortest_miss(text: str, file_key: FileKey) -> str:
     """The folder of a path that nearly matches, or else the path."""
-    steps = path.split("/")
+    steps = file_key.path.split("/")
     prefixes = ["/".join(steps[: depth + 1]) for depth in range(len(steps))]
-    return next(compress(prefixes, _near_misses(text, prefixes)), path)
+    return next(compress(prefixes, _near_misses(text, file_key.folder, prefixes)), file_key.path)
