@@ -30,7 +30,7 @@ from ctxmode_index.syntax.parse import outline_of, windows_outline
 log = logging.getLogger(__name__)
 
 CACHE_BYTES = 2 << 30
-SETTLED_NANOSECONDS = 2_000_000_000  # a younger mtime may be shared with a write still to come
+RACY_NANOSECONDS = 2_000_000_000  # a younger mtime may be shared with a write still to come
 PARSE_SECONDS = 10.0
 
 Stamp = tuple[int, int, int, int]
@@ -133,7 +133,7 @@ def read_source(root: Path, source: FileSource) -> tuple[FileState, bytes]:
         # It has no stamp, since the cause may pass while the file stays as it is.
         cause = f"unreadable: {reason.strerror}" if isinstance(reason, OSError) else str(reason)
         return FileState(None, 0, (), skipped=cause), b""
-    stamp = stamp_of(status) if abs(now - status.st_mtime_ns) > SETTLED_NANOSECONDS else None
+    stamp = stamp_of(status) if abs(now - status.st_mtime_ns) > RACY_NANOSECONDS else None
     modified = max(1, min(now, status.st_mtime_ns) // 10**6)
     return FileState(stamp, modified, blob_ids(content, source.hash_name)), content
 

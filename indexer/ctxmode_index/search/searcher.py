@@ -113,7 +113,7 @@ class Numbering:
         return file, int(number - self.firsts[file])
 
     def by_reader(self, numbers: Numbers) -> list[tuple[int, Numbers, Numbers]]:
-        """For each part that has any: its index, their places in `numbers` and their rows."""
+        """For each reader that has any: its index, their places in `numbers` and their rows."""
         readers = self._reader_starts.searchsorted(numbers, "right") - 1
         found = (
             (n, np.flatnonzero(readers == n)) for n in np.flatnonzero(np.bincount(readers)).tolist()
@@ -122,7 +122,7 @@ class Numbering:
 
 
 class Searcher:
-    """Files, chunks and symbols are each numbered straight through the parts.
+    """Files, chunks and symbols are each numbered straight through the readers.
 
     No search finds a masked file, and no statistic counts one. The numbers depend on how the
     files came to be stored, so results are never ordered by them: see `in_order`.

@@ -76,7 +76,7 @@ def likely(
         "is_value"
     ]
     is_needed &= (chances > 0) & (features["imported_from_outside"] + features["same_file"] == 0)
-    is_offered &= ~_is_settled(context, symbols)
+    is_offered &= ~_is_ruled_out(context, symbols)
     utilities = is_offered * (
         chances + IN_SIGHT_UTILITY * is_needed / np.exp(features["close_namesakes"])
     )
@@ -152,7 +152,7 @@ def offer(
     return sources.assign(found, signature)
 
 
-def _is_settled(context: CursorContext, symbols: Symbols) -> Mask:
+def _is_ruled_out(context: CursorContext, symbols: Symbols) -> Mask:
     """Those that the open calls have brought already, and those that a name here cannot mean."""
     bindings = context.resolver.bindings
     called = [name_term(name) for name, meaning in context.calls if meaning.is_certain]
