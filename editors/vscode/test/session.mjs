@@ -27,7 +27,7 @@ function shellSeesTheCursor() {
   const asked = ["assemble", "--editor", "--mode=scoped", "--working-set"];
   return eventually(() => {
     const printed = execFileSync(stage.ctxmode, asked, { cwd: stage.shop, encoding: "utf8" });
-    assert.match(printed, /\(cursor\)[^]*net -= rebate/);
+    assert.match(printed, /\(cursor\).*net -= rebate/s);
   });
 }
 
