@@ -33,7 +33,7 @@ def test_every_budget_is_kept_and_no_line_comes_twice(shop, editor, tokenizer, f
             (i["path"], line) for i in answer["items"] for line in i["text"].split("\n")
         )
         for (path, line), times in shown.items():
-            assert line == "…" or times <= shop.read(path).split("\n").count(line)
+            assert line.startswith("…") or times <= shop.read(path).split("\n").count(line)
         spent.append(answer["tokens"] / tokens)
     assert max(spent) > 0.9
 

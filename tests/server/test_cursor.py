@@ -1,5 +1,7 @@
 """The cursor's neighbourhood, open files, and buffers that shadow the disk."""
 
+import re
+
 import pytest
 
 from support.editor import WORKING_SET, items, paths
@@ -14,9 +16,9 @@ def test_the_function_comes_under_its_class_with_the_imports(editor):
         "from decimal import Decimal",
         "",
         "from shop.tax import rate_for",
-        "…",
+        "… 17:",
         "class Cart:",
-        "…",
+        "… 30:",
         "    def total(self) -> Decimal:",
         "        net = self.subtotal()",
         "        gross = net * (1 + rate_for(self.country))",
@@ -30,7 +32,7 @@ def test_a_long_function_is_cut_at_statements(repo, start, budget):
     repo.commit({"long.py": f"def run(items):\n    for item in items:\n{steps}"})
     editor = start(repo.root)
     answer = editor.assemble(**WORKING_SET, **editor.at("long.py", 303), budget={"tokens": budget})
-    header, body, _ = answer["items"][0]["text"].split("\n…")
+    header, body, _ = re.split(r"\n….*", answer["items"][0]["text"])
     assert header == "def run(items):\n    for item in items:"
     assert "step_100(" in body
     assert body.lstrip().startswith("step_")
@@ -65,7 +67,7 @@ def test_an_open_file_gives_its_bearing_parts_and_its_outline_when_tight(repo, s
     assert "def helper_3(value):" in roomy["text"]
     assert "body 3" not in roomy["text"]
     tight = editor.assemble(**WORKING_SET, budget={"tokens": 60})
-    assert "def helper_0(value):\n…\ndef helper_1(value):" in tight["text"]
+    assert "def helper_0(value):\n… 7:\ndef helper_1(value):" in tight["text"]
 
 
 def test_the_outline_never_puts_the_cursors_siblings_under_another_class(editor):

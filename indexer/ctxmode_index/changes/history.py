@@ -20,6 +20,7 @@ from ctxmode_index.store.blob_cache import BlobCache
 BULK_FILES = 50  # a commit of more files than this is a reformat or an import, not work in hand
 REPLAYED_COMMITS = 1000
 CO_CHANGE_COMMITS = 30
+LONGEST_MESSAGE = 4000  # characters
 # These change a commit's parents, or bring the objects that a clone lacked, while HEAD stays.
 _GROUNDS = ["shallow", "info/grafts", "refs/replace", "packed-refs", "objects/pack"]
 
@@ -31,6 +32,7 @@ class Commit(NamedTuple):
     time: int  # the author's, which a rebase keeps, in milliseconds
     patch: Patch
     is_recent: bool
+    message: str = ""  # not yet redacted
 
 
 class Blame(NamedTuple):
@@ -157,17 +159,20 @@ def _grounds(checkout: Checkout) -> object:
 
 
 def _commits(checkout: Checkout, cache: BlobCache, earlier: list[Commit]) -> list[Commit]:
-    options = ["--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--format=%at", "--encoding=UTF-8"]
+    options = ["--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--encoding=UTF-8"]
+    options += ["--format=%at%n%B%x00"]
     # A stream ends where git fails, so a damaged commit costs only what is older.
     with checkout.repository.stream(["rev-list", *options, str(checkout.head), "--"], "") as output:
-        lines = output.read().decode().split("\n")
-    if len(lines) < 3:
+        text = output.read().decode(errors="replace")
+    if not (records := [record.split("\n", 2) for record in text.split("\0\n")[:-1]]):
         return []
-    ids = [line.removeprefix("commit ") for line in lines[:-1:2]]
+    ids = [record[0].removeprefix("commit ") for record in records]
     known = {(c.id, parent.id): c.patch for c, parent in pairwise(earlier) if c.patch.is_final}
     patches = patches_of(checkout.repository, list(pairwise(ids)), cache, known)
     commits = []
     for age, patch in enumerate([*patches, Patch()]):
         is_recent = age < min(RECENT_COMMITS, len(patches)) and len(patch.files) <= BULK_FILES
-        commits.append(Commit(ids[age], int(lines[2 * age + 1] or 0) * 1000, patch, is_recent))
+        _, seconds, message = records[age]
+        time = int(seconds or 0) * 1000
+        commits.append(Commit(ids[age], time, patch, is_recent, message[:LONGEST_MESSAGE].strip()))
     return commits

@@ -1,17 +1,18 @@
 """The pipeline: scope, sources, packer, format."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ctxmode.context.candidate import Candidate, MemoryCandidate
+from ctxmode.context.candidate import Candidate, Findings, TextCandidate
 from ctxmode.context.explain import explanation, omissions
 from ctxmode.context.formats import layout_for
+from ctxmode.context.formats.blocks import Layout
 from ctxmode.context.items import ItemBuilder
 from ctxmode.context.pack import pack
 from ctxmode.context.scope import NOTHING, ResolvedScope
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.snapshot import WorkspaceSnapshot
-from ctxmode.context.sources import changed, cursor, open_files, predicted, question, review
+from ctxmode.context.sources import asked, changed, cursor, open_files, predicted, question
 from ctxmode.context.sources.base import CandidateSource, SourceInput
 from ctxmode.protocol.answer import Answer, IndexState
 from ctxmode.protocol.request import Request
@@ -20,14 +21,14 @@ from ctxmode_index.errors import UsageError
 from ctxmode_index.search import FileKey
 
 # Candidates that are equally good are packed in this order.
-CODE_SOURCES: tuple[CandidateSource, ...] = (
+WORK_IN_HAND: tuple[CandidateSource, ...] = (
     cursor.candidates,
     predicted.candidates,
-    question.candidates,
-    review.candidates,
+    question.at_prose,
     changed.candidates,
     open_files.candidates,
 )
+NOTES_SHARE = 0.5  # of the room, at most
 
 
 class Assembled(NamedTuple):
@@ -42,28 +43,28 @@ def assemble(
     scope: ResolvedScope,
     snapshot: WorkspaceSnapshot,
     version: int,
-    more_sources: Iterable[CandidateSource] = (),
+    more_sources: Sequence[CandidateSource] = (),
 ) -> Assembled:
     """Answers a request from a snapshot, within the budget to the token."""
-    is_reset = request.mode == "reset"
-    scoped = ScopedSnapshot(snapshot, NOTHING if is_reset else scope)
+    scoped = ScopedSnapshot(snapshot, NOTHING if request.mode == "reset" else scope)
     layout = layout_for(request, scoped)
     given = SourceInput(request, scoped.seeing(layout.window), layout)
-
-    candidates: list[Candidate | MemoryCandidate] = []
-    for source in [cursor.selection] if is_reset else [*more_sources, *CODE_SOURCES]:
-        checkpoint()
-        candidates += source(given)
+    candidates, findings = _gather(given, more_sources)
+    floor = (findings and findings.floor) or 0
 
     builder, limit = ItemBuilder(request, scoped, layout), request.budget.limit
     room = int(layout.room * layout.density)
     while True:
-        packed = pack(candidates, room, layout, builder.heading_tokens, given.withheld)
-        entries = builder.entries(packed)
-        rendered = layout.render(entries)
+        packed = pack(candidates, room, layout, builder.heading_tokens, given.withheld, floor)
+        entries = builder.entries(packed, given.withheld)
+        notes = _fitting(list(findings.notes(packed.taken)), layout) if findings else ()
+        rendered = layout.render(entries, notes)
         if rendered.tokens <= limit:
             break
-        if not packed.placements and all(each.item.pinned for each in packed.memories):
+        if not packed.placements and all(each.item.pinned for each in packed.texts.values()):
+            rendered, notes = layout.render(entries), ()
+            if rendered.tokens <= limit:
+                break
             raise UsageError("`budget` is too small for the pinned facts. Give a larger one.")
         # Token counts do not add up across joins or escapes, so only this count is exact.
         overspent = layout.room + rendered.tokens - limit
@@ -76,7 +77,30 @@ def assemble(
         index=IndexState(snapshot.is_complete),
         items=rendered.items,
         omitted=[*snapshot.ignored, *omissions(packed, entries)],
+        match=findings.match if findings else None,
+        notes=notes,
         explanation=explanation(packed, layout.tokenizer) if request.explain else None,
         messages=rendered.messages,
     )
     return Assembled(answer, frozenset().union(*(entry.files for entry in entries)))
+
+
+def _gather(
+    given: SourceInput, more_sources: Sequence[CandidateSource]
+) -> tuple[list[Candidate | TextCandidate], Findings | None]:
+    if given.request.mode == "reset":
+        return list(cursor.selection(given)), None
+    findings = asked.findings(given) if given.request.is_asked else None
+    stands_alone = findings and findings.floor is None
+    candidates: list[Candidate | TextCandidate] = []
+    for source in [*more_sources, *(() if stands_alone else WORK_IN_HAND)]:
+        checkpoint()
+        candidates += source(given)
+    return [*candidates, *(findings.candidates if findings else ())], findings
+
+
+def _fitting(notes: list[str], layout: Layout) -> tuple[str, ...]:
+    """The first of the notes, as many as their share of the room holds."""
+    while notes and sum(map(layout.tokenizer.count_line, notes)) > layout.room * NOTES_SHARE:
+        notes.pop()
+    return tuple(notes)

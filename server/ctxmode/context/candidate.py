@@ -1,11 +1,11 @@
-"""What sources offer to the packer: lines of a file, or something from a conversation."""
+"""What sources offer to the packer: lines of a file, or a text that is in none."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctxmode.context.formats.blocks import Block
-from ctxmode.protocol.answer import MemoryItem
+from ctxmode.protocol.answer import Match, TextItem
 from ctxmode.protocol.request import Source
 from ctxmode_index.document import Document
 from ctxmode_index.search import LONGEST_SIGNATURE, FileKey
@@ -22,6 +22,14 @@ class Variant(NamedTuple):
 
     rows: Sequence[int]
     utility: float
+
+
+class Spot(NamedTuple):
+    """Some columns of one row, in code points."""
+
+    row: int
+    start: int = 0
+    stop: int = 0
 
 
 class OldSide(NamedTuple):
@@ -49,12 +57,19 @@ class Candidate:
     features: Callable[[], dict[str, float]] = dict  # worked out only to explain an answer
     guaranteed_share: float = 0  # of the room, on top of those tokens
     old_side: OldSide | None = None
-    is_outline: bool = False  # it has a focus, and yet only lists what is in there
+    label: str = ""  # for its heading. Candidates with different labels never share an item
+    spot: Spot | None = None  # where a click should land, if not on its symbol's name
 
     @property
     def is_listing(self) -> bool:
         """Whether it lists lines, which then go to any item that shows them in their place."""
-        return self.focus is None or self.is_outline
+        return self.focus is None
+
+    def named_headers(self) -> set[int]:
+        """The headers that its item can do without, as its symbol's qualified name tells them."""
+        if self.focus is None or not self.symbol:
+            return set()
+        return {owner.head for owner in self.document.lineage(self.symbol)} - {self.symbol.head}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +79,10 @@ class Quota:
     tokens: int
 
 
-class MemoryVariant(NamedTuple):
-    """One wording of a fact, a summary or a message."""
+class TextVariant(NamedTuple):
+    """One wording of a text that is in no file."""
 
-    item: MemoryItem
+    item: TextItem
     title: str  # its heading in the text
     files: Callable[[], Collection[FileKey]] = frozenset  # those that it is about
     is_turn: bool = False  # one of the last messages, which a chat format gives as it was said
@@ -76,20 +91,40 @@ class MemoryVariant(NamedTuple):
     def block(self) -> Block:
         item = self.item
         role = item.role if self.is_turn else None
-        return Block(item.source, None, None, self.title, "", item.text, is_memory=True, role=role)
+        return Block(
+            item.source, None, None, self.title, "", item.text, is_fileless=True, role=role
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class MemoryCandidate:
-    """Something from a conversation, which gets its first variant that its quotas have room for.
+class TextCandidate:
+    """A text that is in no file. It gets its first variant that its quotas have room for.
 
     One with no quota is a pin, and is always taken.
     """
 
-    variants: Callable[[], Iterable[MemoryVariant]]  # the fullest first; few are ever looked at
+    variants: Callable[[], Iterable[TextVariant]]  # the fullest first; few are ever looked at
     quotas: tuple[Quota, ...] = ()
-    only_with: "MemoryCandidate | None" = None  # it is passed over unless that one was taken
-    only_without: "MemoryCandidate | None" = None
+    only_with: "TextCandidate | None" = None  # it is passed over unless that one was taken
+    only_without: "TextCandidate | None" = None
+
+
+Taken = Mapping[Candidate | TextCandidate, Variant | TextVariant]
+
+
+class Findings(NamedTuple):
+    """What was found for a question, a lookup or a review."""
+
+    match: Match
+    candidates: Sequence[Candidate | TextCandidate] = ()
+    # What the reader must be told, given the variants that got in: what was cut, and how to ask.
+    notes: Callable[[Taken], Iterable[str]] = lambda _: ()
+    # With this the work in hand may join them, and nothing gets in for less utility per token.
+    floor: float | None = None
+
+
+def nothing_found(note: str) -> Findings:
+    return Findings("none", notes=lambda _: [note])
 
 
 def how_many(budget: int, tokens_each: int) -> int:

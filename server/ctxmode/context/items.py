@@ -1,13 +1,15 @@
 """Turns what the packer chose into items, in the order of the text."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import get_args
 
 import msgspec
 
-from ctxmode.context.candidate import Candidate, MemoryVariant
+from ctxmode.context.candidate import Candidate, Spot, TextVariant
 from ctxmode.context.formats.blocks import Block, Entry, Layout, excerpt
+from ctxmode.context.headers import Excerpt, excerpts
 from ctxmode.context.pack import Packed, Placement
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.protocol.answer import Item, iso_time
@@ -26,45 +28,67 @@ class ItemBuilder:
     """Gives each placement its text, heading, change time and position."""
 
     def __init__(self, request: Request, scoped: ScopedSnapshot, layout: Layout) -> None:
-        self._order = request.order
+        self._request = request
         self._scoped = scoped
         self._layout = layout
         self._count = layout.tokenizer.count_item
 
-    def entries(self, packed: Packed) -> list[Entry]:
-        """The conversation first, as it changes least, and then the code."""
-        memories = sorted(packed.memories, key=_memory_order)
-        code = sorted(map(self._code_entry, packed.placements), key=lambda each: each[0])
-        return [*map(self._memory_entry, memories), *(entry for _, entry in code)]
+    def entries(self, packed: Packed, withheld: Mapping[int, Collection[int]]) -> list[Entry]:
+        """What is in no file comes first, as a conversation changes least, and then the code."""
+        texts = sorted(packed.texts.values(), key=_text_order)
+        code = sorted(self._code_entries(packed.placements, withheld), key=lambda each: each[0])
+        return [*map(self._text_entry, texts), *(entry for _, entry in code)]
 
     def heading_tokens(self, candidate: Candidate) -> int:
-        rows = candidate.focus or range(1)
+        rows = candidate.focus or range(len(candidate.document.lines))
         change = self._change(candidate, rows[:1]) if candidate.source == "changed" else None
         block = self._block(candidate, candidate.source, rows, change, "")
         return self._layout.tokenizer.count_line(self._layout.text_of(block))
 
-    def _memory_entry(self, variant: MemoryVariant) -> Entry:
+    def _text_entry(self, variant: TextVariant) -> Entry:
         item = msgspec.structs.replace(variant.item, tokens=self._count(variant.item.text))
         return Entry(item, variant.block, variant.files())
 
-    def _code_entry(self, placement: Placement) -> tuple[_SortKey, Entry]:
-        checkpoint()
-        candidates = _shown_candidates(placement)
+    def _code_entries(
+        self, placements: list[Placement], withheld: Mapping[int, Collection[int]]
+    ) -> Iterator[tuple[_SortKey, Entry]]:
+        taken = defaultdict[int, set[int]](set, {f: set(rows) for f, rows in withheld.items()})
+        for placement in placements:
+            taken[placement.candidates[0].file] |= placement.rows
+        for placement in placements:
+            checkpoint()
+            ordered = sorted(placement.candidates, key=lambda c: (c.source != "cursor", -c.score))
+            best, rows = ordered[0], placement.rows
+            pieces: Iterable[Excerpt] = [Excerpt(sorted(rows), None)]
+            if best.source != "cursor":  # which brings its own headers as its room allows
+                pieces = excerpts(best.document, rows, best.named_headers(), taken[best.file])
+            for piece in pieces:
+                own = [row for row in piece.rows if row in rows]
+                yield self._code_entry(_shown_among(ordered, own), own, piece)
+
+    def _code_entry(
+        self, candidates: list[Candidate], rows: list[int], piece: Excerpt
+    ) -> tuple[_SortKey, Entry]:
+        """`rows` are those of the piece that the candidates asked for."""
         source = min((candidate.source for candidate in candidates), key=_PRECEDENCE.index)
-        best, rows = candidates[0], sorted(placement.rows)
+        best, shown = candidates[0], piece.rows
         lines, focus, file_key = best.document.lines, best.focus, self._file_key(best)
-        rest = lines[rows[-1] + 1 : focus.stop] if focus and not best.is_listing else []
-        text = excerpt(lines, rows, is_cut_short=any(map(str.strip, rest)))
+        rest = lines[shown[-1] + 1 : focus.stop] if focus else []
+        is_cut_short = any(map(str.strip, rest))
+        text = excerpt(
+            lines, shown, is_numbered=self._layout.is_numbered, is_cut_short=is_cut_short
+        )
         # Its time is that of what it is about, not of the headers that it stands under.
         change = self._change(best, [r for r in rows if r in focus] or focus[:1] if focus else rows)
-        span = range(rows[0], rows[-1] + 1)
+        span = range(shown[0], shown[-1] + 1)
         reasons = dict.fromkeys(part for each in candidates for part in each.reason.split("; "))
         item = Item(
             source=source,
             path=file_key.path,
             uri=self._scoped.uri_of(file_key),
             range=Range(Position(span.start, 0), Position(span.stop, 0)),
-            symbol=best.symbol.qualified_name if best.symbol else None,
+            selection_range=self._selection(best, rows or shown),
+            symbol=symbol.qualified_name if (symbol := best.symbol or piece.owner) else None,
             text=text,
             tokens=self._count(text),
             score=round(best.score, 4),
@@ -79,9 +103,12 @@ class ItemBuilder:
         where = file_key, row, not best.old_side, span.start
         is_called = source == "definition" and best.guarantee > 0
         key: _SortKey = source == "cursor", (change or UNKNOWN).when, not is_called, where
-        if self._order == "relevance":
+        if self._request.is_by_relevance:
             key = source != "cursor", -best.score, where
-        return key, Entry(item, self._block(best, source, span, change, text), [file_key])
+        block = self._block(best, source, span, change, text)
+        if piece.owner:
+            block = block._replace(symbol=piece.owner.qualified_name)
+        return key, Entry(item, block, [file_key])
 
     def _block(
         self, candidate: Candidate, source: Source, rows: range, change: Change | None, text: str
@@ -89,16 +116,25 @@ class ItemBuilder:
         note: str = source if source in ("cursor", "open") else ""
         if source == "changed":
             note = "before" if candidate.old_side else change.state if change else source
+        note = candidate.label or note
         if encoding := candidate.document.provenance.guessed_encoding:
             note = f"{note}; " * bool(note) + f"encoding guessed: {encoding}"
         path = self._scoped.label_of(self._file_key(candidate))
         language, symbol = candidate.document.language.name, candidate.symbol
-        if candidate.focus is None:  # a listing names what it holds, and a range would say little
-            return Block(path, None, None, note, language, text)
-        # A plain name can be read off the signature. Its owner's cannot.
-        if symbol and (symbol.qualified_name != symbol.name or candidate.is_outline):
+        # A plain name can be read off the signature, and a listing shows every header.
+        if symbol and symbol.qualified_name != symbol.name and not candidate.is_listing:
             return Block(path, rows, symbol.qualified_name, note, language, text)
         return Block(path, rows, None, note, language, text)
+
+    def _selection(self, candidate: Candidate, rows: list[int]) -> Range:
+        """Its own spot, or else its symbol's name, or else the first of the rows."""
+        lines, symbol, spot = candidate.document.lines, candidate.symbol, candidate.spot
+        if not spot and symbol and (start := lines[symbol.head].find(symbol.name)) >= 0:
+            spot = Spot(symbol.head, start, start + len(symbol.name))
+        if not spot or spot.row not in rows:
+            spot = Spot(rows[0])
+        line, width = lines[spot.row], self._scoped.width_of
+        return Range(*(Position(spot.row, width(line[:end])) for end in (spot.start, spot.stop)))
 
     def _change(self, candidate: Candidate, rows: Iterable[int]) -> Change | None:
         if candidate.file >= 0:
@@ -117,16 +153,16 @@ class ItemBuilder:
         return origin.file_key
 
 
-def _shown_candidates(placement: Placement) -> list[Candidate]:
-    """The candidates of an item, the best first, but for those whose lines went to another."""
-    ordered = sorted(placement.candidates, key=lambda each: (each.source != "cursor", -each.score))
-    if not placement.is_listing:
+def _shown_among(ordered: list[Candidate], rows: list[int]) -> list[Candidate]:
+    """An item's candidates, but for those of a listing whose lines went to another."""
+    if not ordered[0].is_listing:
         return ordered
-    shown = [each for each in ordered if not placement.rows.isdisjoint(each.variants[0].rows[-1:])]
-    best = ordered[0]
-    return shown or [replace(best, symbol=best.symbol if best.is_outline else None)]
+    own = set(rows)
+    shown = [each for each in ordered if not own.isdisjoint(each.variants[0].rows[-1:])]
+    partly = (each for each in ordered if not own.isdisjoint(each.variants[-1].rows))
+    return shown or [replace(next(partly, ordered[0]), symbol=None)]
 
 
-def _memory_order(variant: MemoryVariant) -> _SortKey:
+def _text_order(variant: TextVariant) -> _SortKey:
     item = variant.item
     return _PRECEDENCE.index(item.source), not item.pinned, item.messages or (0, 0), item.key or ""

@@ -8,21 +8,24 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
+from itertools import chain
 from typing import NamedTuple
 
-from ctxmode.context.candidate import Candidate, MemoryCandidate, MemoryVariant, Quota, Variant
-from ctxmode.context.formats.blocks import Layout, excerpt
+from ctxmode.context.candidate import Candidate, Quota, Taken, TextCandidate, TextVariant, Variant
+from ctxmode.context.formats.blocks import MOST_BLANK_LINES, Layout, excerpt
+from ctxmode.context.headers import headers_of
 from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.document import ELLIPSIS
 
-GAP_TOKENS = 1
+GAP_TOKENS, NUMBERED_GAP_TOKENS = 1, 4
 CHARACTERS_PER_TOKEN = 4.5  # orders the steps; what is taken is counted exactly
 HEADING_GUESS = 16
+NAME_TOKENS = 6  # for a symbol and its lines in a heading
 MOST_CHARACTERS_PER_TOKEN = 8  # what is longer than the room by this is not even counted
 MANY_LINES = 8
 SMALLEST_STEP = 4  # tokens
 
-_Key = tuple[int, range | None]
+_Key = tuple[int, range | None, str]
 
 
 @dataclass(eq=False)
@@ -33,6 +36,7 @@ class Placement:
     heading_tokens: int
     candidates: list[Candidate] = field(default_factory=list)
     rows: set[int] = field(default_factory=set)  # never blank ones
+    headers: set[int] = field(default_factory=set)  # of its rows, and paid for
 
 
 @dataclass(slots=True)
@@ -49,39 +53,47 @@ class Contender:
 class Packed(NamedTuple):
     """What was chosen, and what was not."""
 
-    memories: list[MemoryVariant]
+    texts: dict[TextCandidate, TextVariant]
     placements: list[Placement]
     tokens: int
     contenders: list[Contender]
     left_out: list[Candidate]
 
+    @property
+    def taken(self) -> Taken:
+        code = ((each.candidate, each.taken) for each in self.contenders if each.taken)
+        return dict(chain(self.texts.items(), code))
+
 
 def pack(
-    candidates: Sequence[Candidate | MemoryCandidate],
+    candidates: Sequence[Candidate | TextCandidate],
     budget: int,
     layout: Layout,
     heading_tokens: Callable[[Candidate], int],
     withheld: Mapping[int, Collection[int]],
+    floor: float,
 ) -> Packed:
-    """`withheld` has the rows of each file that only the cursor's own item may show."""
+    """`withheld` has the rows of each file that only the cursor's own item may show.
+
+    Room is left unspent if no step adds as much utility per token as the `floor`.
+    """
     packer = _Packer(budget, layout, heading_tokens, withheld)
-    memories = packer.grant_quotas([c for c in candidates if isinstance(c, MemoryCandidate)])
+    texts = packer.grant_quotas([c for c in candidates if isinstance(c, TextCandidate)])
     code = [each for each in candidates if isinstance(each, Candidate)]
     # Those that would share a heading also share its cost, each by its utility.
     totals: dict[_Key, float] = defaultdict(float)
     for each in code:
-        totals[each.file, each.focus] += each.variants[-1].utility
+        totals[_key(each)] += each.variants[-1].utility
     contenders = [
-        Contender(c, list(c.variants), c.variants[-1].utility / totals[c.file, c.focus])
-        for c in code
+        Contender(c, list(c.variants), c.variants[-1].utility / totals[_key(c)]) for c in code
     ]
     for contender in contenders:
         if contender.candidate.guarantee:
             packer.grant(contender)
-    packer.fill(contenders)
+    packer.fill(contenders, floor)
     packer.reunite()
     return Packed(
-        memories,
+        texts,
         [placement for placement in packer.placements.values() if placement.rows],
         budget - packer.room,
         contenders,
@@ -100,16 +112,17 @@ class _Packer:
         self.room = budget
         self._layout = layout
         self._tokenizer = layout.tokenizer
+        self._gap_tokens = NUMBERED_GAP_TOKENS if layout.is_numbered else GAP_TOKENS
         self._heading_tokens = heading_tokens
         self._withheld = withheld
         self._holders: dict[int, dict[int, Placement]] = defaultdict(dict)
         self.placements: dict[_Key, Placement] = {}
 
-    def grant_quotas(self, candidates: list[MemoryCandidate]) -> list[MemoryVariant]:
+    def grant_quotas(self, candidates: list[TextCandidate]) -> dict[TextCandidate, TextVariant]:
         """A message that is offered a second time is given once, and pays only the difference."""
         spent = Counter[Quota]()
-        granted: set[MemoryCandidate | None] = {None}
-        chosen: dict[object, tuple[MemoryVariant, int]] = {}
+        granted: set[TextCandidate | None] = {None}
+        chosen: dict[object, tuple[TextCandidate, TextVariant, int]] = {}
         for each in candidates:
             if each.only_with not in granted or (
                 each.only_without and each.only_without in granted
@@ -118,17 +131,21 @@ class _Packer:
             room = min([self.room, *(quota.tokens - spent[quota] for quota in each.quotas)])
             for variant in each.variants():
                 item = variant.item
-                key = each if item.source == "fact" else (item.source, item.messages)
-                paid = chosen[key][1] if key in chosen else 0
+                key = (
+                    each
+                    if item.source == "fact" or not item.messages
+                    else (item.source, item.messages)
+                )
+                paid = chosen[key][2] if key in chosen else 0
                 most = room + paid if each.quotas else len(item.text)
                 cost = self._layout.tokens_within(variant.block, most)
                 if cost - paid <= room or not each.quotas:
-                    chosen[key] = variant, cost
+                    chosen[key] = each, variant, cost
                     granted.add(each)
                     spent.update(dict.fromkeys(each.quotas, cost - paid))
                     self.room -= cost - paid
                     break
-        return [variant for variant, _ in chosen.values()]
+        return {each: variant for each, variant, _ in chosen.values()}
 
     def grant(self, contender: Contender) -> None:
         """Takes its shortest variant if that fits at all, and fuller ones within its guarantee."""
@@ -139,14 +156,14 @@ class _Packer:
             while contender.variants and self._take(contender, 0, self.room - floor):
                 pass
 
-    def fill(self, contenders: list[Contender]) -> None:
+    def fill(self, contenders: list[Contender], floor: float) -> None:
         steps = [
             self._best_step(contender, number)
             for number, contender in enumerate(contenders)
             if contender.variants
         ]
         heapify(steps)
-        while steps and self.room >= SMALLEST_STEP:
+        while steps and self.room >= SMALLEST_STEP and -steps[0][0] >= floor:
             checkpoint()
             _, number, variant = heappop(steps)
             contender = contenders[number]
@@ -158,7 +175,7 @@ class _Packer:
     def reunite(self) -> None:
         """Moves a listing's lines to the item that is about them, so no function is in two."""
         focused = [(key, each) for key, each in self.placements.items() if key[1] and each.rows]
-        for (file, focus), placement in sorted(focused, key=lambda each: not each[1].is_listing):
+        for (file, focus, _), placement in focused:
             held = self._holders[file]
             inside = (row for row in held if focus and row in focus and held[row] is not placement)
             self._move({row for row in inside if held[row].is_listing}, placement, held)
@@ -187,7 +204,7 @@ class _Packer:
 
     def _take(self, contender: Contender, index: int, room: int) -> bool:
         candidate, variant = contender.candidate, contender.variants[index]
-        held, key = self._holders[candidate.file], (candidate.file, candidate.focus)
+        held, key = self._holders[candidate.file], _key(candidate)
         placement = self.placements.get(key)
         wanted = self._wanted(candidate, variant)
         rows = {row for row in wanted if row not in held}
@@ -199,11 +216,15 @@ class _Packer:
             placement = placement or Placement(
                 candidate.is_listing, self._heading_tokens(candidate)
             )
-            cost += _new_gaps(placement.rows, rows) * GAP_TOKENS
-            cost += 0 if placement.rows else placement.heading_tokens - GAP_TOKENS
+            headers = headers_of(candidate.document, rows) - rows - placement.rows
+            if headers := headers - placement.headers:
+                cost += self._cost_of_headers(candidate, headers, placement)
+            cost += _new_runs(candidate.document.lines, placement.rows, rows) * self._gap_tokens
+            cost += 0 if placement.rows else placement.heading_tokens - self._gap_tokens
             if cost > room:
                 return False
             self.room -= cost
+            placement.headers |= headers
             self._move(rows, placement, held)
             self.placements[key] = placement
         if placement and candidate not in placement.candidates:
@@ -224,8 +245,21 @@ class _Packer:
         if len(rows) < MANY_LINES:
             return sum([self._tokenizer.count_line(lines[row]) for row in rows])
         # This is quicker, and is often the very text that the item will be counted by.
-        text = excerpt(lines, sorted(rows))
+        text = excerpt(lines, sorted(rows), is_numbered=False)
         return self._tokenizer.count_item(text) + 1 - text.count(f"\n{ELLIPSIS}\n") * GAP_TOKENS
+
+    def _cost_of_headers(
+        self, candidate: Candidate, headers: set[int], placement: Placement
+    ) -> int:
+        """Each takes its line, or a heading in its place if the line is shown elsewhere."""
+        held, withheld = self._holders[candidate.file], self._withheld.get(candidate.file, ())
+        lines, cost = candidate.document.lines, 0
+        for row in headers - candidate.named_headers() if candidate.source != "cursor" else ():
+            if row not in held and row not in withheld:
+                cost += self._tokenizer.count_line(lines[row]) + self._gap_tokens
+            else:
+                cost += NAME_TOKENS + placement.heading_tokens * placement.is_listing
+        return cost
 
     def _move(self, rows: set[int], placement: Placement, held: dict[int, Placement]) -> None:
         for row in rows:
@@ -236,7 +270,17 @@ class _Packer:
         placement.rows |= rows
 
 
-def _new_gaps(old: set[int], added: set[int]) -> int:
-    """How many more runs of rows there will be. A blank line parts two, which errs safely."""
-    starts = sum([row - 1 not in added and row - 1 not in old for row in added])
-    return starts - sum([row + 1 in old for row in added])
+def _key(candidate: Candidate) -> _Key:
+    return candidate.file, candidate.focus, candidate.label
+
+
+def _new_runs(lines: list[str], old: set[int], added: set[int]) -> int:
+    """How many more runs of rows there will be. Blank lines do not part two."""
+
+    def neighbour(row: int, step: int) -> int:
+        nearby = range(row + step, row + step * (MOST_BLANK_LINES + 2), step)
+        return next((r for r in nearby if not 0 <= r < len(lines) or lines[r].strip()), -1)
+
+    above = (neighbour(row, -1) for row in added if row - 1 not in added)
+    below = (neighbour(row, 1) for row in added if row + 1 not in added)
+    return sum(r not in added and r not in old for r in above) - sum(r in old for r in below)

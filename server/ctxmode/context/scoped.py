@@ -11,6 +11,7 @@ import numpy as np
 
 from ctxmode.context.scope import ResolvedScope
 from ctxmode.context.snapshot import Reviewed, WorkspaceSnapshot
+from ctxmode.protocol.positions import width_of
 from ctxmode_index.caching import cached_property
 from ctxmode_index.changes import Edit, Recency, Timeline
 from ctxmode_index.search import FileKey, Floats, Searcher
@@ -46,6 +47,7 @@ class ScopedSnapshot:
         self.caret = snapshot.caret
         self.folders = snapshot.folders
         self.uri_of, self.label_of = snapshot.uri_of, snapshot.label_of
+        self.width_of = partial(width_of, encoding=snapshot.encoding)
         self.caches = snapshot.caches
 
     def seeing(self, window: range | None) -> "ScopedSnapshot":

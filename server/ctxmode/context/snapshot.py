@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from ctxmode.context.caches import ContextCaches
 from ctxmode.protocol.answer import Omission
+from ctxmode.protocol.positions import Encoding
 from ctxmode_index.changes import ChangeLog, Point, Timeline
 from ctxmode_index.document import Document
 from ctxmode_index.search import LONGEST_WORD, FileKey, SegmentReader
@@ -79,6 +80,7 @@ class WorkspaceSnapshot:
     ignored: Sequence[Omission]  # what the request named and may not have
     is_complete: bool
     caches: ContextCaches
+    encoding: Encoding  # of the client's columns
     caret: Caret | None = None
     reviewed: Sequence[Reviewed] = ()
     # The same without the word that is being typed. Only the cursor's file has another number.
@@ -88,7 +90,7 @@ class WorkspaceSnapshot:
     def key(self) -> Hashable:
         """A cache key, which is equal for snapshots that are equal but for a review's files."""
         files = *self.readers, *self.changes.items(), *self.unsaved.items()
-        client = *self.folders, *self.open_files.items(), *self.ignored
+        client = *self.folders, *self.open_files.items(), *self.ignored, self.encoding
         return self.cursor, files, client, self.is_complete
 
     def uri_of(self, file_key: FileKey) -> str:

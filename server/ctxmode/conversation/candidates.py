@@ -8,7 +8,7 @@ from itertools import chain, islice
 import numpy as np
 from msgspec.structs import replace
 
-from ctxmode.context.candidate import MemoryVariant
+from ctxmode.context.candidate import TextVariant
 from ctxmode.conversation.conversation import Readable
 from ctxmode.conversation.extraction import is_instruction
 from ctxmode.conversation.label import Label
@@ -16,7 +16,7 @@ from ctxmode.conversation.priority import Salience, recency
 from ctxmode.conversation.prose import entities, occurs, sentences
 from ctxmode.conversation.records import Fact, Summary
 from ctxmode.conversation.search import LONGEST_PROBE, Probe, relevance_of
-from ctxmode.protocol.answer import MemoryItem, iso_time
+from ctxmode.protocol.answer import TextItem, iso_time
 from ctxmode.protocol.conversations import Role
 from ctxmode_index.document import ELLIPSIS
 from ctxmode_index.search import FileKey
@@ -32,9 +32,9 @@ LONGEST_SENTENCE = 400  # characters
 LONGEST_DETAILS = 500  # characters
 
 
-def rule(text: str) -> MemoryVariant:
-    item = MemoryItem("fact", text, 0, 1.0, "a rule in .ctxmode.toml", pinned=True)
-    return MemoryVariant(item, "rule")
+def rule(text: str) -> TextVariant:
+    item = TextItem("fact", text, 0, 1.0, "a rule in .ctxmode.toml", pinned=True)
+    return TextVariant(item, "rule")
 
 
 class ScoredMemories:
@@ -50,7 +50,7 @@ class ScoredMemories:
         self._words = "\n".join([query, in_sight, *said_last]).lower()
         self._named = {each.lower() for each in entities(query[:LONGEST_PROBE])}
 
-    def facts(self, with_superseded: bool) -> list[MemoryVariant]:
+    def facts(self, with_superseded: bool) -> list[TextVariant]:
         """The best first."""
         old = self._readable.superseded if with_superseded else []
         facts = [*self._readable.facts, *old]
@@ -63,12 +63,12 @@ class ScoredMemories:
         variants.sort(key=lambda each: (-each[0].item.score, -each[1].priority, -each[1].id))
         return [variant for variant, _ in variants]
 
-    def recent(self, count: int) -> list[MemoryVariant]:
+    def recent(self, count: int) -> list[TextVariant]:
         """The newest first."""
         numbers = self._readable.in_task[::-1][:count].tolist()
         return [self._message(n, self._relevance[n - 1], is_turn=True) for n in numbers]
 
-    def found(self, shown: set[int]) -> list[MemoryVariant]:
+    def found(self, shown: set[int]) -> list[TextVariant]:
         """The messages that bear on the question, the best first."""
         floor = max(LEAST_RELEVANCE, SHARE_OF_BEST * self._relevance.max(initial=0))
         rows = np.flatnonzero(self._relevance >= floor)[::-1]
@@ -93,7 +93,7 @@ class ScoredMemories:
                 variants[variant.item.text] = variant  # what was said twice is served once
         return sorted(variants.values(), key=lambda variant: -variant.item.score)
 
-    def wordings(self, variant: MemoryVariant, *, whole: bool) -> Iterator[MemoryVariant]:
+    def wordings(self, variant: TextVariant, *, whole: bool) -> Iterator[TextVariant]:
         """A message, then ever fewer of its sentences: those that matter most, or its first."""
         if whole:
             yield variant
@@ -107,7 +107,7 @@ class ScoredMemories:
             item = replace(variant.item, text=text, reason=f"{variant.item.reason}; shortened")
             yield variant._replace(item=item, is_turn=False)
 
-    def summaries(self, summary: Summary, reason: str) -> Iterator[MemoryVariant]:
+    def summaries(self, summary: Summary, reason: str) -> Iterator[TextVariant]:
         """Ever shorter wordings. Details that the question names go first, then the newest."""
         numbers = self._readable.in_task
         covered = numbers[(numbers >= summary.first) & (numbers <= summary.last)]
@@ -125,12 +125,12 @@ class ScoredMemories:
         time = iso_time(self._readable.message(summary.last).time)
         for text in texts:
             span = summary.first, summary.last
-            item = MemoryItem("summary", text, 0, salience.score, reason, time, messages=span)
-            yield MemoryVariant(
+            item = TextItem("summary", text, 0, salience.score, reason, time, messages=span)
+            yield TextVariant(
                 item, f"of {len(covered)} earlier messages", partial(self._files_between, *span)
             )
 
-    def _fact(self, fact: Fact, relevance: float, *, is_old: bool) -> MemoryVariant:
+    def _fact(self, fact: Fact, relevance: float, *, is_old: bool) -> TextVariant:
         is_in_task = fact.task == self._readable.head.task
         salience = Salience(
             self._recency(fact.message) if fact.message else is_in_task,
@@ -140,7 +140,7 @@ class ScoredMemories:
         )
         origin = f"said by the {fact.role}" if fact.role else "remembered"
         is_pinned = bool(fact.is_pinned) and not is_old
-        item = MemoryItem(
+        item = TextItem(
             "fact",
             fact.value if fact.message else f"{fact.key}: {fact.value}",
             0,
@@ -154,13 +154,13 @@ class ScoredMemories:
             pinned=is_pinned,
             superseded=is_old,
         )
-        return MemoryVariant(
+        return TextVariant(
             item,
             fact.namespace + (", old and superseded" if is_old else ""),
             self._files_of(fact.label),
         )
 
-    def _message(self, number: int, relevance: float, *, is_turn: bool) -> MemoryVariant:
+    def _message(self, number: int, relevance: float, *, is_turn: bool) -> TextVariant:
         message = self._readable.message(number)
         text = message.text if is_turn else self._readable.standing_text(number)
         instruction, factuality = _character_of(text[:LONGEST_PROBE], message.role)
@@ -175,7 +175,7 @@ class ScoredMemories:
             "broke off": message.is_partial,
             "partly out of date": is_turn and number in self._readable.outdated,
         }
-        item = MemoryItem(
+        item = TextItem(
             "history",
             text,
             0,
@@ -186,7 +186,7 @@ class ScoredMemories:
             messages=(number, number),
         )
         title = ", ".join([message.role, *(note for note, holds in notes.items() if holds)])
-        return MemoryVariant(item, title, self._files_of(message.label), is_turn)
+        return TextVariant(item, title, self._files_of(message.label), is_turn)
 
     def _files_of(self, label: Label) -> Callable[[], frozenset[FileKey]]:
         return partial(label.subjects, self._readable.access.roots)

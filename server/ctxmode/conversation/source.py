@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 
-from ctxmode.context.candidate import MemoryCandidate, MemoryVariant, Quota
+from ctxmode.context.candidate import Quota, TextCandidate, TextVariant
 from ctxmode.context.sources.base import SourceInput
 from ctxmode.conversation.candidates import ScoredMemories, rule
 from ctxmode.conversation.conversation import Readable
@@ -43,11 +43,11 @@ class ConversationSource:
         seen = readable.head[:2], readable.numbers.tobytes(), *readable.facts, *readable.superseded
         return seen, tuple(self._rules), self._tuning, self._overview
 
-    def candidates(self, given: SourceInput) -> Iterator[MemoryCandidate]:
+    def candidates(self, given: SourceInput) -> Iterator[TextCandidate]:
         request, tuning = given.request, self._tuning
         memories = ScoredMemories(self._readable, request.query, _in_sight(given))
 
-        def cost(variant: MemoryVariant) -> int:
+        def cost(variant: TextVariant) -> int:
             return given.tokens_within(variant.block, given.budget)
 
         facts = []
@@ -59,7 +59,7 @@ class ConversationSource:
                 f"`budget` leaves {given.budget:,} tokens, and the pinned facts need {for_pins:,}. "
                 "Give a larger budget, or unpin or forget some."
             )
-        yield from (MemoryCandidate(partial(iter, [pin])) for pin in pins)
+        yield from (TextCandidate(partial(iter, [pin])) for pin in pins)
 
         # The shares are of what the pins leave.
         room, has_history = given.budget - for_pins, "history" in given.sources
@@ -73,7 +73,7 @@ class ConversationSource:
 
         for_facts = Quota(min(notes.tokens, beside.tokens // 2))
         for fact in facts:
-            yield MemoryCandidate(partial(iter, [fact]), (for_facts, notes, beside, ceiling))
+            yield TextCandidate(partial(iter, [fact]), (for_facts, notes, beside, ceiling))
 
         on_facts = min(for_facts.tokens, sum(map(cost, facts)))
         share = int(SHARE_FOR_FOUND * messages.tokens) if recent else messages.tokens
@@ -89,7 +89,7 @@ class ConversationSource:
         # A longer message is cut to what matters, so that the next best have room too.
         longest = max(ALWAYS_WHOLE, for_found.tokens // max(1, len(hits)))
         found = {
-            _number(hit): MemoryCandidate(
+            _number(hit): TextCandidate(
                 partial(memories.wordings, hit, whole=cost(hit) <= longest),
                 (for_found, messages, beside, ceiling),
             )
@@ -99,31 +99,31 @@ class ConversationSource:
 
         if self._overview and self._overview.first not in in_window and "summary" in given.sources:
             quotas, summaries = (notes, beside, ceiling), partial(self._summaries, memories)
-            yield MemoryCandidate(partial(summaries, None), quotas)
+            yield TextCandidate(partial(summaries, None), quotas)
             # Where a message that bears on the question had no room, its summary may have.
             for number, message in found.items():
-                yield MemoryCandidate(partial(summaries, number), quotas, only_without=message)
+                yield TextCandidate(partial(summaries, number), quotas, only_without=message)
 
         # One long paste must not empty the window: it is cut, and those before it can follow.
         if recent:
-            yield MemoryCandidate(partial(memories.wordings, recent[0], whole=True), window)
+            yield TextCandidate(partial(memories.wordings, recent[0], whole=True), window)
         later = None
         for each in recent[1:]:
-            yield (later := MemoryCandidate(partial(iter, [each]), window, only_with=later))
+            yield (later := TextCandidate(partial(iter, [each]), window, only_with=later))
 
-    def _summaries(self, memories: ScoredMemories, around: int | None) -> Iterator[MemoryVariant]:
+    def _summaries(self, memories: ScoredMemories, around: int | None) -> Iterator[TextVariant]:
         summary, reason = self._overview, "the conversation so far"
         if around is not None:
             summary, reason = self._summary_around(around), "covers a message that bears on this"
         if summary and (around is None or summary != self._overview):
             yield from filter(self._is_wanted, memories.summaries(summary, reason))
 
-    def _is_wanted(self, variant: MemoryVariant) -> bool:
+    def _is_wanted(self, variant: TextVariant) -> bool:
         item = variant.item
         return not item.pinned and (item.superseded or item.score >= self._tuning.threshold)
 
 
-def _number(message: MemoryVariant) -> int:
+def _number(message: TextVariant) -> int:
     assert message.item.messages
     return message.item.messages[0]
 

@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ctxmode.protocol.answer import Answer, Item, MemoryItem, iso_time
+from ctxmode.protocol.answer import Answer, Item, TextItem, iso_time
 from ctxmode.protocol.request import Mode, Request, Source
 from ctxmode_index.errors import OperationError
 from ctxmode_index.locations import Locations
@@ -207,14 +207,14 @@ def _excluded_in(root: Path, paths: set[str]) -> set[str]:
         return paths
 
 
-def _traced(item: Item | MemoryItem) -> TracedItem:
+def _traced(item: Item | TextItem) -> TracedItem:
     path, name = item.path if isinstance(item, Item) else None, _cut(_name(item))
     if path and _cut(path) != path:  # no rule could be held against a part of it
         path, name = None, "a file with a long path"
     return TracedItem(item.source, name, item.score, item.tokens, item.changed_at, path)
 
 
-def _name(item: Item | MemoryItem) -> str:
+def _name(item: Item | TextItem) -> str:
     """Where it is from. A fact's key is left out, since it may be a whole sentence."""
     if isinstance(item, Item):
         return f"{item.range.start.line + 1} {item.symbol or ''}".rstrip()

@@ -23,11 +23,11 @@ from ctxmode.lsp.progress import IndexingProgress
 from ctxmode.lsp.symbols import symbol_information
 from ctxmode.lsp.transport import Connection
 from ctxmode.printing import printable
+from ctxmode.protocol.positions import Encoding
 from ctxmode.protocol.request import DocumentId, Focus
 from ctxmode.protocol.validation import parse, validate
 from ctxmode.service.methods import METHODS
 from ctxmode.service.service import Service
-from ctxmode.session.positions import Encoding
 from ctxmode.session.session import Session
 from ctxmode_index.errors import UsageError
 

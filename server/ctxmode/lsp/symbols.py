@@ -5,8 +5,8 @@ import re
 from lsprotocol.types import SymbolKind
 
 from ctxmode.context.symbol_search import FoundSymbol
+from ctxmode.protocol.positions import Encoding, width_of
 from ctxmode.protocol.request import Position, Range
-from ctxmode.session.positions import Encoding, width_of
 from ctxmode_index.syntax.outline import Kind
 
 KINDS: dict[Kind, SymbolKind] = {

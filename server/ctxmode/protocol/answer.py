@@ -12,6 +12,8 @@ from ctxmode.protocol.request import Range, Source
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_MILLISECOND = 253_402_300_799_999  # of the year 9999; git takes any number for a date
 
+Match = Literal["strong", "weak", "none"]
+
 
 class Item(Struct, frozen=True, rename="camel", omit_defaults=True):
     """Lines of one file."""
@@ -20,6 +22,7 @@ class Item(Struct, frozen=True, rename="camel", omit_defaults=True):
     path: str
     uri: str
     range: Range
+    selection_range: Range  # where a click should land
     symbol: str | None
     text: str
     tokens: int
@@ -31,8 +34,8 @@ class Item(Struct, frozen=True, rename="camel", omit_defaults=True):
     guessed_encoding: str | None = None  # the legacy code page that its file was read in
 
 
-class MemoryItem(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """A fact, a summary or a message: an item that is in no file."""
+class TextItem(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """An item that is in no file, such as a fact, a message or a commit."""
 
     source: Source
     text: str
@@ -89,8 +92,10 @@ class Answer(Struct, frozen=True, rename="camel", omit_defaults=True):
     tokens: int
     context_version: int
     index: IndexState
-    items: Sequence[Item | MemoryItem]
+    items: Sequence[Item | TextItem]
     omitted: list[Omission]
+    match: Match | None = None
+    notes: tuple[str, ...] = ()  # they end the text
     explanation: list[Weighing] | None = None
     messages: list[ChatMessage] | None = None
 

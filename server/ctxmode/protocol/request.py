@@ -15,8 +15,10 @@ LONGEST_LIST = 10_000
 
 Mode = Literal["full", "scoped", "reset"]
 Source = Literal[
-    "cursor", "changed", "open", "definition", "usage", "retrieved", "fact", "summary", "history"
-]
+    "cursor", "changed", "open", "definition", "usage", "retrieved", "fact", "summary", "history",
+    "commit", "overview",
+]  # fmt: skip
+LookupKind = Literal["definition", "references", "implementations", "outline", "map"]
 CompletionFormat = Literal["infill", "fim-qwen", "fim-starcoder2"]
 Format = Literal["markdown", "xml", "messages", CompletionFormat]
 Order = Literal["changeTime", "relevance"]
@@ -82,6 +84,15 @@ class Review(Params, frozen=True):
     ] = "HEAD"
 
 
+class Lookup(Params, frozen=True):
+    """A request for an exact answer."""
+
+    kind: Annotated[LookupKind, describe(choices(LookupKind))]
+    target: Annotated[
+        str, describe("a symbol, a path or path:first-last", max_length=LONGEST_NAME)
+    ] = ""
+
+
 class Diagnostic(Struct, frozen=True):
     """An LSP diagnostic, whose other fields are passed over."""
 
@@ -126,11 +137,13 @@ class Request(Params, frozen=True):
     ] = ""
     diagnostics: Annotated[tuple[Diagnostic, ...], _list_of("LSP diagnostics")] = ()
     review: Annotated[Review | None, describe("{} or {base}")] = None
+    lookup: Annotated[Lookup | None, describe("{kind, target}")] = None
+    skip_seen: Annotated[bool, describe("true or false")] = False
     explain: Annotated[bool, describe("true or false")] = False
     budget: Annotated[Budget, describe("{tokens} or {window, reserve}")] = Budget(DEFAULT_BUDGET)
     tokenizer: Annotated[TokenizerName, describe(choices(TokenizerName))] = "o200k_base"
     omit: Annotated[frozenset[Source], describe(f"a list, each {choices(Source)}")] = frozenset()
-    order: Annotated[Order, describe(choices(Order))] = "changeTime"
+    order: Annotated[Order | None, describe(choices(Order))] = None
     format: Annotated[Format, describe(choices(Format))] = "markdown"
     session_id: SessionId | None = None
     conversation: Annotated[ConversationOptions, describe("an object")] = ConversationOptions()
@@ -139,6 +152,16 @@ class Request(Params, frozen=True):
     @property
     def is_for_completion(self) -> bool:
         return self.format in get_args(CompletionFormat)
+
+    @property
+    def is_asked(self) -> bool:
+        """Whether it asks for something, and not just for what goes with the work in hand."""
+        return bool(self.query.strip() or self.lookup or self.review)
+
+    @property
+    def is_by_relevance(self) -> bool:
+        is_read_from_the_top = self.is_asked and not self.is_for_completion
+        return self.order == "relevance" if self.order else is_read_from_the_top
 
     @property
     def caret(self) -> Position:
@@ -154,8 +177,11 @@ class Request(Params, frozen=True):
         check_scope(self.mode, self.scope)
         if self.system is not None and self.format != "messages":
             raise UsageError("`system` needs the `format` `messages`. Give that, or drop it.")
-        if self.mode == "reset" and self.review:
-            raise UsageError("`review` is refused in mode `reset`. Use `full` or `scoped`.")
+        if self.review and self.lookup:
+            raise UsageError("`review` is refused with `lookup`. Drop one.")
+        exact = "review" if self.review else "lookup" if self.lookup else None
+        if exact and self.mode == "reset":
+            raise UsageError(f"`{exact}` is refused in mode `reset`. Use `full` or `scoped`.")
         if not self.text_document and (self.position or self.selection):
             field = "position" if self.position else "selection"
             raise UsageError(f"`{field}` needs `textDocument`. Give the file that it is in.")
@@ -165,8 +191,8 @@ class Request(Params, frozen=True):
             raise UsageError(
                 f"The `format` `{self.format}` needs a cursor. Give `textDocument` and `position`."
             )
-        if self.is_for_completion and self.review:
-            raise UsageError(f"`review` is refused with the `format` `{self.format}`. Drop one.")
+        if self.is_for_completion and exact:
+            raise UsageError(f"`{exact}` is refused with the `format` `{self.format}`. Drop one.")
         return self
 
 

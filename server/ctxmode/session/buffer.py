@@ -8,9 +8,9 @@ from functools import partial
 
 from ctxmode.clock import now
 from ctxmode.context.snapshot import UNTITLED
+from ctxmode.protocol.positions import Encoding, point_at
 from ctxmode.protocol.request import Range
 from ctxmode.session.folders import CELL_SCHEME
-from ctxmode.session.positions import Encoding, point_at
 from ctxmode_index.changes import Draft, Piece, Timeline, Version
 from ctxmode_index.document import Document, Text
 from ctxmode_index.indexing import Analyser, Content, FolderIndex, Overlay

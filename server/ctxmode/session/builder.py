@@ -8,9 +8,9 @@ from typing import TypeVar
 from ctxmode.context.caches import ContextCaches
 from ctxmode.context.snapshot import UNTITLED, Caret, Cursor, WorkspaceSnapshot
 from ctxmode.protocol.answer import Omission
+from ctxmode.protocol.positions import column_shown, point_at
 from ctxmode.protocol.request import Position, Range, Request
 from ctxmode.session.buffer import Buffer
-from ctxmode.session.positions import column_shown, point_at
 from ctxmode.session.review import reviewed_files
 from ctxmode.session.session import SessionState
 from ctxmode_index.cancellation import checkpoint
@@ -86,6 +86,7 @@ class SnapshotBuilder:
             ignored=ignored,
             is_complete=all(index.is_complete for index in self.indexes.values()),
             caches=caches,
+            encoding=self._state.encoding,
             caret=self._caret(cursor, request) if cursor and request.is_for_completion else None,
             reviewed=[each for each in reviewed if each.file_key not in self._refused],
         )

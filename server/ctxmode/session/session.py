@@ -13,11 +13,11 @@ import msgspec
 from ctxmode.context.scope import ResolvedScope
 from ctxmode.context.snapshot import UNTITLED, Folder
 from ctxmode.host.host import Host
+from ctxmode.protocol.positions import Encoding, position_after
 from ctxmode.protocol.request import DocumentId, Focus, Mode, Range, Request
 from ctxmode.protocol.uris import path_of
 from ctxmode.session.buffer import Buffer
 from ctxmode.session.folders import Folders
-from ctxmode.session.positions import Encoding, position_after
 from ctxmode.settings.roots import check_root
 from ctxmode_index.errors import UsageError
 from ctxmode_index.policy import prefix_of

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ctxmode.context.tokens import tokenizer_named
-from ctxmode.protocol.answer import ChatMessage, Item, MemoryItem
+from ctxmode.protocol.answer import ChatMessage, Item, TextItem
 from ctxmode.protocol.request import Request
 from ctxmode_index.document import ELLIPSIS
 from ctxmode_index.search import FileKey
@@ -18,20 +18,20 @@ MOST_CHARACTERS = 20  # in a token, on average, in any real text
 class Block(NamedTuple):
     """An item's text, with what its heading says."""
 
-    name: str  # its file's path, or the source of something from a conversation
+    name: str  # its file's path, or the source of a text that is in no file
     rows: range | None
     symbol: str | None
     note: str  # why it is there; empty where it was simply found
     language: str
     text: str
-    is_memory: bool = False
+    is_fileless: bool = False
     role: str | None = None  # who said it, if it is one of the last messages
 
 
 class Entry(NamedTuple):
     """An item of the answer, with its block and the files that it draws on."""
 
-    item: Item | MemoryItem
+    item: Item | TextItem
     block: Block
     files: Collection[FileKey]
 
@@ -41,7 +41,7 @@ class Rendered(NamedTuple):
 
     text: str
     tokens: int
-    items: Sequence[Item | MemoryItem]
+    items: Sequence[Item | TextItem]
     messages: list[ChatMessage] | None = None
 
 
@@ -49,6 +49,7 @@ class Layout(ABC):
     """How one request's answer is laid out."""
 
     window: range | None = None  # the rows around the cursor that it shows by itself
+    is_numbered = True  # a gap tells the line at which the text goes on
     density = 1.0  # the tokens of lines, as a share of those they take here; it saves a second try
 
     def __init__(self, request: Request) -> None:
@@ -60,7 +61,7 @@ class Layout(ABC):
         """What the block adds to the text."""
 
     @abstractmethod
-    def render(self, entries: Sequence[Entry]) -> Rendered: ...
+    def render(self, entries: Sequence[Entry], notes: Sequence[str] = ()) -> Rendered: ...
 
     def tokens_of(self, block: Block) -> int:
         return self.tokenizer.count_item(self.text_of(block))
@@ -70,13 +71,19 @@ class Layout(ABC):
         return room + 1 if len(block.text) > MOST_CHARACTERS * room else self.tokens_of(block)
 
 
-def excerpt(lines: Sequence[str], rows: Sequence[int], *, is_cut_short: bool = False) -> str:
+def gap_before(row: int) -> str:
+    return f"{ELLIPSIS} {row + 1}:"
+
+
+def excerpt(
+    lines: Sequence[str], rows: Sequence[int], *, is_numbered: bool, is_cut_short: bool = False
+) -> str:
     """The lines at the rows, which ascend, with a mark wherever any are skipped."""
     shown = [lines[rows[0]]]
     for above, row in pairwise(rows):
         if row > above + 1:
             between = lines[above + 1 : min(row, above + 2 + MOST_BLANK_LINES)]
             is_gap = len(between) > MOST_BLANK_LINES or "".join(between).strip()
-            shown += [ELLIPSIS] if is_gap else between
+            shown += [gap_before(row) if is_numbered else ELLIPSIS] if is_gap else between
         shown.append(lines[row])
     return "\n".join(shown + [ELLIPSIS] * is_cut_short)

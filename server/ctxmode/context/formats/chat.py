@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from ctxmode.context.formats.blocks import Block, Entry, Layout, Rendered
-from ctxmode.context.formats.markup import markdown
+from ctxmode.context.formats.markup import markdown, markdown_note
 from ctxmode.protocol.answer import ChatMessage
 from ctxmode.protocol.request import Request
 from ctxmode_index.errors import UsageError
@@ -33,9 +33,10 @@ class ChatLayout(Layout):
     def text_of(self, block: Block) -> str:
         return compact_json(_turn(block) or markdown(block)) + ","
 
-    def render(self, entries: Sequence[Entry]) -> Rendered:
+    def render(self, entries: Sequence[Entry], notes: Sequence[str] = ()) -> Rendered:
         entries = sorted(entries, key=lambda entry: bool(_turn(entry.block)))
         context = "".join(markdown(entry.block) for entry in entries if not _turn(entry.block))
+        context += "".join(map(markdown_note, notes))
         messages: list[ChatMessage] = [
             {"role": "system", "content": f"{self._system}\n\n{context}".rstrip()},
             *(turn for entry in entries if (turn := _turn(entry.block))),

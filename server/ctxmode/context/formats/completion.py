@@ -10,7 +10,7 @@ from ctxmode.context.formats.window import Window, bounds_around, window_at
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.snapshot import Caret, Cursor
 from ctxmode.printing import printable
-from ctxmode.protocol.answer import Item, MemoryItem, iso_time
+from ctxmode.protocol.answer import Item, TextItem, iso_time
 from ctxmode.protocol.request import Position, Range, Request
 from ctxmode_index.errors import UsageError
 
@@ -21,6 +21,8 @@ NOTES_FILE = "NOTES.md"  # these models know only files, so facts and messages p
 
 class CompletionLayout(Layout):
     """Each item as a file of its own, then the cursor's file: preamble, prefix and suffix."""
+
+    is_numbered = False  # such a model cannot ask for more, and is given no notes either
 
     def __init__(self, request: Request, scoped: ScopedSnapshot) -> None:
         super().__init__(request)
@@ -52,7 +54,7 @@ class CompletionLayout(Layout):
     def text_of(self, block: Block) -> str:
         return self._template.passage(self._passage(block))
 
-    def render(self, entries: Sequence[Entry]) -> Rendered:
+    def render(self, entries: Sequence[Entry], notes: Sequence[str] = ()) -> Rendered:
         items = [self._escaped(entry.item) for entry in entries]
         passages = [self._passage(entry.block) for entry in entries]
         if preamble := self._preamble_item([entry.item for entry in entries]):
@@ -104,7 +106,7 @@ class CompletionLayout(Layout):
                 rows.update(span)
         return sorted(rows)
 
-    def _preamble_item(self, others: Sequence[Item | MemoryItem]) -> Item | None:
+    def _preamble_item(self, others: Sequence[Item | TextItem]) -> Item | None:
         """The preamble, less the lines that other items show."""
         if not (rows := self._preamble) or not (cursor := self._scoped.cursor):
             return None
@@ -117,7 +119,7 @@ class CompletionLayout(Layout):
             return None
         span = Range(Position(rows[0], 0), Position(rows[-1] + 1, 0))
         reason = "imports and headers above the cursor"
-        return self._item(cursor, rows, excerpt(lines, rows), span, reason)
+        return self._item(cursor, rows, excerpt(lines, rows, is_numbered=False), span, reason)
 
     def _item(
         self, cursor: Cursor, rows: Sequence[int], text: str, span: Range, reason: str
@@ -132,6 +134,7 @@ class CompletionLayout(Layout):
             path=cursor.file_key.path,
             uri=self._scoped.uri_of(cursor.file_key),
             range=span,
+            selection_range=Range(span.start, span.start),
             symbol=symbol.qualified_name if symbol else None,
             text=text,
             tokens=self.tokenizer.count_item(text),
@@ -142,12 +145,12 @@ class CompletionLayout(Layout):
             guessed_encoding=cursor.document.provenance.guessed_encoding,
         )
 
-    def _escaped(self, item: Item | MemoryItem) -> Item | MemoryItem:
+    def _escaped(self, item: Item | TextItem) -> Item | TextItem:
         text = self._template.escape(item.text)
         return replace(item, text=text, tokens=self.tokenizer.count_item(text))
 
     def _passage(self, block: Block) -> Passage:
-        filename = NOTES_FILE if block.is_memory else self._name(block.name)
+        filename = NOTES_FILE if block.is_fileless else self._name(block.name)
         return Passage(filename, self._template.escape(block.text))
 
     def _name(self, text: str) -> str:

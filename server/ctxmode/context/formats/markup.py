@@ -1,6 +1,7 @@
 """The formats `markdown` and `xml`."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Sequence
 
 from ctxmode.context.formats.blocks import Block, Entry, Layout, Rendered
@@ -10,7 +11,7 @@ from ctxmode.protocol.request import Request
 _BACKTICKS = re.compile(r"```+")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 # The first would end a CDATA section. The others would not, but a model might believe them.
-_BREAKS_OUT = re.compile(r"(?<=\]\])(?=>)|(?<=<)(?=/?(?:item|context)\b)", re.IGNORECASE)
+_BREAKS_OUT = re.compile(r"(?<=\]\])(?=>)|(?<=<)(?=/?(?:item|context|note)\b)", re.IGNORECASE)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 
 
@@ -21,9 +22,13 @@ class _MarkupLayout(Layout):
         super().__init__(request)
         self.room = max(0, self.room - self.tokenizer.count_item(self.opening + self.closing))
 
-    def render(self, entries: Sequence[Entry]) -> Rendered:
+    @abstractmethod
+    def note(self, text: str) -> str: ...
+
+    def render(self, entries: Sequence[Entry], notes: Sequence[str] = ()) -> Rendered:
         blocks = [entry.block for entry in entries]
-        text = self.opening + "".join(map(self.text_of, blocks)) + self.closing if blocks else ""
+        body = "".join([*map(self.text_of, blocks), *map(self.note, notes)])
+        text = body and self.opening + body + self.closing
         tokens = self.tokenizer.count_holding(text, (block.text for block in blocks))
         return Rendered(text, tokens, [entry.item for entry in entries])
 
@@ -34,6 +39,9 @@ class MarkdownLayout(_MarkupLayout):
     def text_of(self, block: Block) -> str:
         return markdown(block)
 
+    def note(self, text: str) -> str:
+        return markdown_note(text)
+
 
 class XmlLayout(_MarkupLayout):
     """An element for each item."""
@@ -41,7 +49,7 @@ class XmlLayout(_MarkupLayout):
     opening, closing = "<context>\n", "</context>\n"
 
     def text_of(self, block: Block) -> str:
-        name, note = ("source", "about") if block.is_memory else ("path", "why")
+        name, note = ("source", "about") if block.is_fileless else ("path", "why")
         fields = {
             name: block.name,
             "lines": _lines(block),
@@ -51,6 +59,13 @@ class XmlLayout(_MarkupLayout):
         attributes = (f' {k}="{printable(v).translate(_ENTITIES)}"' for k, v in fields.items() if v)
         text = _BREAKS_OUT.sub("]]><![CDATA[", _NOT_XML.sub("\ufffd", block.text))
         return f"<item{''.join(attributes)}><![CDATA[\n{text}\n]]></item>\n"
+
+    def note(self, text: str) -> str:
+        return f"<note>{printable(text).translate(_ENTITIES)}</note>\n"
+
+
+def markdown_note(text: str) -> str:
+    return f"> {printable(text)}\n"
 
 
 def markdown(block: Block) -> str:

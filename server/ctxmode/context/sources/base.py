@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import get_args
 
-from ctxmode.context.candidate import Candidate, MemoryCandidate, how_many
+from ctxmode.context.candidate import Candidate, TextCandidate, how_many
 from ctxmode.context.formats.blocks import Layout
 from ctxmode.context.neighbourhood import neighbourhood
 from ctxmode.context.scoped import ScopedSnapshot
@@ -28,7 +28,6 @@ class SourceInput:
         self.scoped = scoped
         self.budget = layout.room
         self.tokens_of, self.tokens_within = layout.tokens_of, layout.tokens_within
-        self.is_asked = bool(request.query.strip() or request.review)
         allowed = WORKING_SET if scoped.scope.working_set else EVERY_SOURCE
         allowed |= DEFINITIONS if scoped.scope.definitions else set()
         # A completion prompt has the cursor's own text in its prefix and suffix.
@@ -57,9 +56,11 @@ class SourceInput:
         Where a ranker has weighed the working set, the rest of it only fills what room is left.
         """
         scope = self.scoped.scope
-        if (self.is_asked or self.scoped.cursor) and (scope.definitions or not scope.working_set):
+        if (self.request.is_asked or self.scoped.cursor) and (
+            scope.definitions or not scope.working_set
+        ):
             return how_many(self.budget, TOKENS_PER_FILLER), UNRANKED_WEIGHT
         return how_many(self.budget, TOKENS_PER_EDIT), 1
 
 
-CandidateSource = Callable[[SourceInput], Iterable[Candidate | MemoryCandidate]]
+CandidateSource = Callable[[SourceInput], Iterable[Candidate | TextCandidate]]

@@ -20,11 +20,11 @@ SIGNATURE_SHARE, FIRST_LINE_SHARE, FIRST_LINES_SHARE, TOUCHED_SHARE = 0.4, 0.5, 
 
 
 def candidates(given: SourceInput) -> Iterator[Candidate]:
-    if given.request.review or "changed" not in given.sources:
+    if "changed" not in given.sources:
         return
     scoped, withheld, (most, weight) = given.scoped, given.withheld, given.working_set_share
     # To a question, an old commit matters only if the search finds it.
-    committed = scoped.scope.working_set or not given.is_asked
+    committed = scoped.scope.working_set or not given.request.is_asked
     uncommitted = [each for each in scoped.edits if each.edit.change.state != "committed"]
     older = [each for each in scoped.edits if each.edit.change.state == "committed" and committed]
     unseen = (

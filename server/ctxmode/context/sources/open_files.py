@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ctxmode.context.candidate import Candidate, Variant, cut, signature_rows
+from ctxmode.context.candidate import Candidate, Variant, signature_rows
 from ctxmode.context.source_filter import OPEN_REASON
 from ctxmode.context.sources.base import SourceInput
 from ctxmode_index.document import Document
-from ctxmode_index.syntax.outline import TYPE_KINDS
 
 UTILITY = 0.15
 HALF_UTILITY_RANK = 3
@@ -22,33 +21,20 @@ OUTLINE_STEPS = [
 
 
 def candidates(given: SourceInput) -> Iterator[Candidate]:
-    if given.request.review or "open" not in given.sources:
+    if "open" not in given.sources:
         return
-    scoped, cursor, (most, weight) = given.scoped, given.scoped.cursor, given.working_set_share
+    scoped, (most, weight) = given.scoped, given.working_set_share
     for rank, file in enumerate(scoped.open_files[:most]):
         document = scoped.searcher.document(file)
         utility = weight * UTILITY * HALF_UTILITY_RANK / (HALF_UTILITY_RANK + rank)
         variants = [Variant(rows, utility * share) for rows, share in document.derived(_outline)]
         outline = Candidate("open", file, document, None, None, variants, utility, OPEN_REASON)
-        if cursor and file == scoped.cursor_file:
-            yield from _apart_from_its_class(outline, cursor.row)
-        elif len(document.lines) <= SHORT_FILE:
+        if len(document.lines) <= SHORT_FILE and file != scoped.cursor_file:
             yield replace(
                 outline, variants=[*variants, Variant(range(len(document.lines)), utility * 1.5)]
             )
         else:
             yield outline
-
-
-def _apart_from_its_class(outline: Candidate, row: int) -> Iterator[Candidate]:
-    """The cursor's item has its class's header, so the members need a heading that names it."""
-    lineage = outline.document.lineage(outline.document.symbol_at(row))
-    owner = next((each for each in lineage if each.kind in TYPE_KINDS), None)
-    inside = range(owner.start, owner.stop) if owner else range(0)
-    yield replace(outline, variants=cut(outline.variants, inside, 1))
-    if owner:
-        members = cut(outline.variants, inside, 1, keep=True)
-        yield replace(outline, focus=inside, symbol=owner, variants=members, is_outline=True)
 
 
 def _outline(document: Document) -> list[tuple[list[int], float]]:

@@ -58,7 +58,7 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
         return
     nearest = sorted(given.request.diagnostics, key=lambda d: abs(d.range.start.line - cursor.row))
     messages = tuple(each.message[:LONGEST_HINT] for each in nearest[:MOST_DIAGNOSTICS])
-    weight = WEIGHT_BESIDE_A_QUERY if given.is_asked else 1
+    weight = WEIGHT_BESIDE_A_QUERY if given.request.is_asked else 1
     options, earlier = (
         _Options(given.sources.allowed, messages, given.budget, weight),
         scoped.before_word(),

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.candidate import Candidate, OldSide, Variant, signature_rows
+from ctxmode.context.candidate import (
+    Candidate,
+    Findings,
+    OldSide,
+    Variant,
+    nothing_found,
+    signature_rows,
+)
 from ctxmode.context.resolve.callers import CallSite, SearchLimits, calls_of
 from ctxmode.context.resolve.expressions import chains_in
 from ctxmode.context.resolve.resolver import Resolver
@@ -41,7 +48,12 @@ class _Change(NamedTuple):
     old: Document | None
 
 
-def candidates(given: SourceInput) -> Iterator[Candidate]:
+def findings(given: SourceInput) -> Findings:
+    found = list(_candidates(given))
+    return Findings("strong", found) if found else nothing_found("Nothing has changed.")
+
+
+def _candidates(given: SourceInput) -> Iterator[Candidate]:
     sources, scoped, files = given.sources, given.scoped, given.scoped.reviewed
     changes = [change for reviewed in files for change in _changes(scoped, reviewed)]
     old_files = {reviewed.file_key: -1 - number for number, reviewed in enumerate(files)}

@@ -1,0 +1,102 @@
+"""Keeps an excerpt true: each line stands under the headers of what it is really in."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from ctxmode_index.document import Document, indent_of
+from ctxmode_index.syntax.outline import NONE, Symbol
+
+_Chain = tuple[int, ...]  # the first rows of some signatures, from the outside in
+
+
+class Excerpt(NamedTuple):
+    """Rows that can be shown together."""
+
+    rows: list[int]
+    owner: Symbol | None  # they are all in it, and a heading must say so: its header is elsewhere
+
+
+def headers_of(document: Document, rows: Iterable[int]) -> set[int]:
+    """The first line of each class, function or section that any of the rows is in."""
+    chains = document.derived(_chains)
+    return set().union(*{chains[row] for row in rows})
+
+
+def excerpts(
+    document: Document, rows: set[int], named: Collection[int], taken: set[int]
+) -> Iterator[Excerpt]:
+    """The rows with their headers, but for those that the heading has `named` already.
+
+    No line is shown twice, so the rows under a header that is `taken` are set apart. The headers
+    that are used here become taken.
+    """
+    chains = document.derived(_chains)
+    elsewhere = (headers_of(document, rows) & taken).difference(rows, named)
+    groups: dict[int | None, set[int]] = defaultdict(set)
+    if not elsewhere:
+        groups[None] = rows
+    for row in sorted(rows) if elsewhere else ():
+        groups[next((h for h in reversed(chains[row]) if h in elsewhere), None)].add(row)
+    for head, own in groups.items():
+        implied = named if head is None else (*chains[head], head)
+        wanted = sorted(headers_of(document, own).difference(implied) | own)
+        taken.update(wanted)
+        owner = None if head is None else _symbol_headed_by(document, head)
+        yield Excerpt(_in_true_blocks(document, wanted, taken), owner)
+
+
+def _in_true_blocks(document: Document, rows: list[int], taken: set[int]) -> list[int]:
+    """A row seems to be in the block above it if a gap hides that block's end.
+
+    The line that it really hangs from is then added. If that is taken, the row is left out.
+    """
+    if not document.language.is_code or rows[-1] - rows[0] < len(rows):
+        return rows
+    lines, chains = document.lines, document.derived(_chains)
+    pending, shown = rows[::-1], list[int]()
+    blocks: list[tuple[int, int]] = []  # those that seem open, each with its indentation and row
+    while pending:
+        row = pending.pop()
+        indent = indent_of(lines[row])
+        seeming = next((block for block in reversed(blocks) if block[0] < indent), None)
+        if seeming and row > shown[-1] + 1 and seeming[1] not in chains[row]:
+            opener = _last_at_most(document, range(shown[-1] + 1, row), seeming[0])
+            if opener is not None:
+                pending += () if opener in taken else (row, opener)
+                continue
+        while blocks and blocks[-1][0] >= indent:
+            blocks.pop()
+        blocks.append((indent, row))
+        shown.append(row)
+    taken.update(shown)
+    return shown
+
+
+def _last_at_most(document: Document, rows: range, indent: int) -> int | None:
+    """The last line of code among the rows that is indented no further than this."""
+    no_code = "#", document.language.notation.line_comment  # these may stand at any depth
+    for row in reversed(rows):
+        code = document.lines[row].lstrip()
+        if code and indent_of(document.lines[row]) <= indent and not code.startswith(no_code):
+            return row
+    return None
+
+
+def _symbol_headed_by(document: Document, head: int) -> Symbol:
+    return next(s for s in reversed(document.outline.symbols) if s.head == head < s.stop - 1)
+
+
+def _chains(document: Document) -> list[_Chain]:
+    """The headers over each row. A file's only namespace cannot be mistaken, and is left out."""
+    symbols = document.outline.symbols
+    has_namespaces = sum(symbol.kind == "module" for symbol in symbols) > 1
+    chains: list[_Chain] = [()] * len(document.lines)
+    of_symbols: dict[int, _Chain] = {NONE: ()}
+    for index, symbol in enumerate(symbols):
+        chain = of_symbols[symbol.parent]
+        if has_namespaces or symbol.kind != "module":
+            chain += (symbol.head,)
+        of_symbols[index] = chain
+        chains[symbol.head + 1 : symbol.stop] = [chain] * (symbol.stop - symbol.head - 1)
+    return chains
