@@ -26,6 +26,20 @@ def test_identifiers_prose_chinese_and_japanese_are_found(editor):
         assert best(editor, query)["symbol"] == symbol
 
 
+def test_accents_and_inflection_do_not_hide_a_docstring(repo, start):
+    docstrings = {
+        "как вычисляются скидки постоянным клиентам": "Вычисляет скидку для постоянного клиента.",
+        "calculo comision envio": "Cálculo de la comisión del envío.",
+        "dépôt créé": "Le depot est cree.",
+    }
+    files = {
+        f"m{n}.py": f'def f{n}():\n    """{text}"""\n' for n, text in enumerate(docstrings.values())
+    }
+    repo.commit(files)
+    editor = start(repo.root)
+    assert [best(editor, query)["symbol"] for query in docstrings] == ["f0", "f1", "f2"]
+
+
 @pytest.mark.parametrize("query", ["xqzzy plugh", "how do I make banana bread rise?"])
 def test_budget_is_left_unspent_when_nothing_bears_on_the_question(editor, query):
     assert editor.assemble(query=query)["text"] == ""
@@ -51,6 +65,7 @@ def test_a_file_reads_the_same_however_it_was_saved(shop, editor, encoding):
     )
     answer = editor.assemble(query="数据表")
     assert answer["text"].replace(" (encoding guessed: gb18030)", "") == clean["text"]
-    guesses = {item.get("guessedEncoding") for item in answer["items"]}
+    saved = [item for item in answer["items"] if item["path"] == "shop/storage.py"]
+    guesses = {item.get("guessedEncoding") for item in saved}
     assert guesses == {"gb18030" if encoding == "gbk" else None}
     assert "table" in symbols(clean)

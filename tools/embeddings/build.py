@@ -20,7 +20,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from chinese import glossary, translate
+from chinese import translate
+from glossary import with_glossary
 from packages import pinned
 from pairs import is_source, mine
 from seed import make_seed
@@ -48,9 +49,10 @@ def main() -> None:
 
     vectors = train(seed, packages, arguments.dimensions, Recipe())
     english = dict(zip(seed.stems, vectors, strict=True))
-    chinese = translate(seed, vectors, arguments.cache) | glossary(seed, vectors)
-    quantise(chinese | english).save(arguments.output)
-    print(f"{len(english):,} English and {len(chinese):,} Chinese terms in {arguments.output}")
+    chinese = translate(seed, vectors, arguments.cache)
+    table = with_glossary(quantise(chinese | english))
+    table.save(arguments.output)
+    print(f"{len(table.terms):,} terms, {len(english):,} of them English, in {arguments.output}")
 
 
 def quantise(vectors: dict[str, torch.Tensor]) -> EmbeddingTable:

@@ -4,14 +4,12 @@ import re
 from pathlib import Path
 
 import torch
+from glossary import CHARACTER_WEIGHT
 from packages import pinned
 from seed import Seed
 from teacher import MULTILINGUAL, Teacher
 from torch.nn.functional import normalize
 
-from ctxmode_index.search.terms import parts
-
-GLOSSARY = Path(__file__).with_name("glossary.txt")
 DICTIONARY_WORDS = 5000
 TEACHER_WORDS = 7000
 ENGLISH_WORDS = 12_000
@@ -20,8 +18,6 @@ CROWD = 10
 RIVALS = 50
 CERTAIN_LEAD = 0.28
 TEMPERATURE = 0.04
-# A character is counted beside each word that it is in, so on its own it says little.
-CHARACTER_WEIGHT = 0.15
 GUESS_WEIGHT = 0.7  # of the teacher's translation, against the glossary's
 
 _WORD = re.compile("[\u4e00-\u9fff]{1,2}")
@@ -50,21 +46,6 @@ def translate(seed: Seed, vectors: torch.Tensor, cache: Path) -> dict[str, torch
         word: blend * (CHARACTER_WEIGHT if len(word) == 1 else GUESS_WEIGHT)
         for word, blend in zip(words, blends, strict=True)
     }
-
-
-def glossary(seed: Seed, vectors: torch.Tensor) -> dict[str, torch.Tensor]:
-    """The senses that words have in programming, which a general model often misses."""
-    rows = {stem: row for row, stem in enumerate(seed.stems)}
-    entries = re.sub("#.*", "", GLOSSARY.read_text(encoding="utf-8")).split()
-    found: dict[str, torch.Tensor] = {}
-    for words, meanings in (entry.split("=") for entry in entries):
-        vector = torch.zeros(vectors.shape[1])
-        if meanings:
-            senses = vectors[[rows[stem] for stem in parts(meanings)]]
-            vector = normalize(senses.sum(dim=0), dim=0) * senses.norm(dim=1).mean()
-        # A longer word is known by its last two characters, as no term has more.
-        found |= {word[-2:]: vector for word in words.split(",")}
-    return found
 
 
 def _centred(vectors: torch.Tensor) -> torch.Tensor:

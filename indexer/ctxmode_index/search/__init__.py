@@ -1,6 +1,7 @@
 """Immutable segments, and the word and vector searches over them."""
 
 from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed
+from ctxmode_index.search.inflection import inflections
 from ctxmode_index.search.postings import Postings, WordIndex
 from ctxmode_index.search.searcher import FileKey, Mask, Numbers, Searcher, SegmentReader, top
 from ctxmode_index.search.sparse import Floats, SparseVector, Terms, first_of_equals
@@ -28,6 +29,7 @@ from ctxmode_index.search.terms import (
     part_terms,
     words,
 )
+from ctxmode_index.search.translation import in_english, synonyms
 from ctxmode_index.search.vectors import VectorIndex, serialise
 
 __all__ = [
@@ -60,12 +62,15 @@ __all__ = [
     "embed",
     "file_table",
     "first_of_equals",
+    "in_english",
+    "inflections",
     "line_terms",
     "name_term",
     "part_terms",
     "path_key",
     "prefix_term",
     "serialise",
+    "synonyms",
     "top",
     "words",
 ]

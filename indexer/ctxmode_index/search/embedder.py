@@ -4,6 +4,7 @@ A text's vector depends on nothing but its own terms: not on a corpus, on the ot
 call, or on the machine. docs/embeddings.md says how the table is made.
 """
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -11,7 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ctxmode_index.search.terms import TermCounts
+from ctxmode_index.search.terms import TermCounts, part_term
 
 DIMENSIONS = 192
 SCALE = 400  # a unit vector's components rarely pass 127 / SCALE, where they are clipped
@@ -29,7 +30,7 @@ _TEXTS_IN_A_BATCH = 1024
 
 def embed(counts: TermCounts, texts: int) -> NDArray[np.int8]:
     """One row for each text, of length `SCALE`; all zeros if none of its terms is known."""
-    return _shipped_table().embed(counts, texts)
+    return shipped_table().embed(counts, texts)
 
 
 class EmbeddingTable:
@@ -44,10 +45,22 @@ class EmbeddingTable:
         record = np.load(path, mmap_mode="r")
         return cls(np.asarray(record["terms"]), np.asarray(record["vectors"]))
 
+    def find(self, terms: NDArray[np.uint32]) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Each term's row, and whether it has one."""
+        rows = self.terms.searchsorted(terms)
+        return rows, self.terms.take(rows, mode="clip") == terms
+
+    def holds(self, parts: Iterable[str]) -> NDArray[np.bool_]:
+        return self.find(np.fromiter(map(part_term, parts), np.uint32))[1]
+
+    def vectors_of(self, parts: Iterable[str]) -> NDArray[np.float32]:
+        """Each part's vector; all zeros if it has none."""
+        rows, is_known = self.find(np.fromiter(map(part_term, parts), np.uint32))
+        return (self.vectors.take(rows, axis=0, mode="clip") * is_known[:, None]).astype(np.float32)
+
     def embed(self, counts: TermCounts, texts: int) -> NDArray[np.int8]:
         known = np.flatnonzero(counts.terms & 1 == 0)  # the table has parts, and no names
-        rows = self.terms.searchsorted(counts.terms[known])
-        is_known = self.terms.take(rows, mode="clip") == counts.terms[known]
+        rows, is_known = self.find(counts.terms[known])
         rows, known = rows[is_known], known[is_known]
         owners = counts.texts[known]
         weights = COUNT_WEIGHTS.take(counts.counts[known])
@@ -83,7 +96,7 @@ class EmbeddingTable:
 
 
 @cache
-def _shipped_table() -> EmbeddingTable:
+def shipped_table() -> EmbeddingTable:
     return EmbeddingTable.load()
 
 

@@ -1,12 +1,11 @@
 """Splits text into the terms that BM25 counts and the embedder pools.
 
 A term is a 32-bit hash, so segments need no shared vocabulary. An even term is a *part*: one
-stemmed piece of an identifier, or one or two Chinese or Japanese characters. An odd term is a
-*name*: a whole identifier, spelled exactly.
+stemmed piece of an identifier without its accents, or one or two Chinese or Japanese characters.
+An odd term is a *name*: a whole identifier, spelled exactly.
 """
 
 import re
-import threading
 import unicodedata
 from array import array
 from collections.abc import Iterable
@@ -16,22 +15,19 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from Stemmer import Stemmer
+
+from ctxmode_index.search.stems import stem
 
 LONGEST_WORD = 80  # longer runs of letters are data, which nobody searches for
 REMEMBERED_WORDS = 100_000
 REMEMBERED_LINES = 15_000
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-_RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W{_UNSPACED}]+)")
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f]")
+_RUN = re.compile(r"(#+)|\w+")  # this and the next match a word's shape
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_VARIATION_SELECTORS = 0xFE00
 _SEPARATORS_TO_SPACES = bytes(
     byte if byte > 127 or chr(byte).isalnum() or chr(byte) == "_" else 32 for byte in range(256)
-)
-_STOP_WORDS = frozenset(
-    """an and are as at be been but by do does for from had has have how if in into is it its me
-    my of on or our self so that the their them then there these they this those to us was we
-    were what when where which while who why will with would you your""".split()  # noqa: SIM905
 )
 
 
@@ -73,22 +69,12 @@ def words(text: str) -> list[bytes]:
 
 def parts(word: str) -> list[str]:
     """The stemmed pieces of a word: `parseHTTPHeaders` gives parse, http and header."""
-    if word.isascii() and len(word) <= LONGEST_WORD:
-        return list(filter(None, map(_stem, _PART.findall(word))))
-    found: list[str] = []
-    for unspaced, spaced in _RUN.findall(unicodedata.normalize("NFKC", word)):
-        if unspaced:
-            found += [*unspaced, *(unspaced[at : at + 2] for at in range(len(unspaced) - 1))]
-        elif len(spaced) <= LONGEST_WORD:
-            found += filter(None, map(_stem, _PART.findall(spaced)))
-    return found
+    return list(filter(None, map(_part, _pieces(word))))
 
 
 def part_terms(word: str) -> list[int]:
     """The term of each of a word's `parts`."""
-    if word.isascii() and len(word) <= LONGEST_WORD:
-        return list(filter(None, map(_piece_term, _PART.findall(word))))
-    return list(map(part_term, parts(word)))
+    return list(filter(None, map(_piece_term, _pieces(word))))
 
 
 def part_term(part: str) -> int:
@@ -99,22 +85,67 @@ def name_term(name: str) -> int:
     return crc32(name.encode()) | 1
 
 
+def _pieces(word: str) -> list[str]:
+    if word.isascii() and len(word) <= LONGEST_WORD:
+        return _PART.findall(word)
+    word = unicodedata.normalize("NFKC", word)
+    shape = word.translate(_SHAPES)
+    if len(word) <= LONGEST_WORD and _is_plain(shape):
+        return [word]
+    found: list[str] = []
+    for run in _RUN.finditer(shape):
+        start, end = run.span()
+        if run[1]:
+            found += [*word[start:end], *(word[at : at + 2] for at in range(start, end - 1))]
+        elif end - start <= LONGEST_WORD:
+            found += [word[part.start() : part.end()] for part in _PART.finditer(shape, start, end)]
+    return found
+
+
+def _spaced_runs(word: str) -> list[tuple[str, str]]:
+    """What may be identifiers in a word, each with its shape."""
+    shape = word.translate(_SHAPES)
+    if shape.isalpha():
+        return [(word, shape)]
+    return [(word[run.start() : run.end()], run[0]) for run in _RUN.finditer(shape) if not run[1]]
+
+
+def _is_plain(shape: str) -> bool:
+    """Whether it is a word as prose has them, with nothing to split."""
+    return shape.isalpha() and shape[1:].islower()
+
+
+def _part(piece: str) -> str:
+    return piece if _UNSPACED.match(piece) else stem(piece)
+
+
 @lru_cache(maxsize=REMEMBERED_WORDS)
 def _piece_term(piece: str) -> int:
-    return part_term(_stem(piece))  # zero for no part at all
+    return part_term(_part(piece))  # zero for no part at all
 
 
-def _stem(piece: str) -> str:
-    """The stem of a piece of a word; empty for a stop word or a single letter."""
-    piece = piece.casefold()
-    if len(piece) < 2 or piece in _STOP_WORDS:
-        return ""
-    return str(_THIS_THREAD.stemmer.stemWord(piece)) if piece.isascii() else piece
+class _Shapes(dict[int, str]):
+    """For each character, an ASCII one of its kind, or # if its script has no spaces.
 
+    That lets one small pattern split identifiers in every alphabet.
+    """
 
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        self.stemmer = Stemmer("english", 0)  # it has state
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        category = unicodedata.category(character)
+        if character.isascii():
+            shape = character if character.isalnum() or character == "_" else " "
+        elif _UNSPACED.match(character):
+            shape = "#"
+        elif category in ("Lu", "Lt"):
+            shape = "A"
+        elif category == "Nd":
+            shape = "0"
+        else:  # a mark, such as an Indic vowel, belongs to its word; an emoji's selector does not
+            is_mark = category in ("Mn", "Mc") and code < _VARIATION_SELECTORS
+            shape = "a" if character.isalnum() or is_mark else " "
+        self[code] = shape
+        return shape
 
 
 class _Words(dict[bytes, bytes]):
@@ -126,9 +157,8 @@ class _Words(dict[bytes, bytes]):
     def __missing__(self, encoded: bytes) -> bytes:
         word = encoded.decode()
         terms = part_terms(word)
-        for _, name in [("", word)] if word.isascii() else _RUN.findall(word):
-            is_compound = "_" in name or not (name[1:].islower() and name.isalpha())
-            if 1 < len(name) <= LONGEST_WORD and (self._all_are_names or is_compound):
+        for name, shape in [(word, word)] if word.isascii() else _spaced_runs(word):
+            if 1 < len(name) <= LONGEST_WORD and (self._all_are_names or not _is_plain(shape)):
                 terms.append(name_term(name))
         if len(self) >= REMEMBERED_WORDS:
             self.clear()
@@ -146,7 +176,7 @@ class _Lines(dict[str, bytes]):
         return packed
 
 
-_THIS_THREAD = _PerThread()
+_SHAPES = _Shapes()
 _LINES = _Lines()
 _CODE_WORDS = _Words(all_are_names=True)
 _PROSE_WORDS = _Words(all_are_names=False)
