@@ -1,6 +1,9 @@
 """Bash, whose grammar reads the other shells too."""
 
+from ctxmode_index.languages.quoting import BRACES, PARENTHESES, Quoted, heredoc, interpolated
 from ctxmode_index.languages.record import Language, Notation
+
+_EXPANSION = rf"\$(?:{PARENTHESES}|{BRACES}|\w+)"
 
 BASH = Language(
     "bash",
@@ -16,5 +19,10 @@ BASH = Language(
         header_end="; then",
         block_end="; fi",
         block_words=(r"(?:^|;) *(?:if|for|while|until|case)\b", r"\b(?:fi|done|esac)\b"),
+    ),
+    quoted=(
+        interpolated('"', _EXPANSION),
+        heredoc("<<-? ?", _EXPANSION),
+        Quoted(r"'[^']*+'|\\.|(?<=\S)#"),
     ),
 )

@@ -1,6 +1,12 @@
 """C and C++."""
 
+from ctxmode_index.languages.quoting import Quoted
 from ctxmode_index.languages.record import Language, Notation
+
+_QUOTED = (
+    Quoted(r'(?<=R)"(?P<fence>\w*+)\(.*?\)(?P=fence)"'),
+    Quoted(r"(?<=include )<[^>\n]*+>|(?<=\d)'(?=\d\d)"),
+)
 
 C = Language(
     "c",
@@ -10,6 +16,7 @@ C = Language(
     blocks="compound_statement case_statement",
     notation=Notation(has_preprocessor=True),
     family="cpp",
+    quoted=_QUOTED,
 )
 CPP = Language(
     "cpp",
@@ -21,4 +28,5 @@ CPP = Language(
     blocks="compound_statement case_statement",
     notation=Notation(has_preprocessor=True),
     has_implicit_self=True,
+    quoted=_QUOTED,
 )

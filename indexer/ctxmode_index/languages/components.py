@@ -12,6 +12,7 @@ from ctxmode_index.languages.javascript import (
     TYPESCRIPT,
     JavaScriptModules,
 )
+from ctxmode_index.languages.quoting import Quoted
 from ctxmode_index.languages.record import Language
 
 # Within a line of markup or a string, `<script>` is only talked about.
@@ -52,6 +53,15 @@ class ComponentModules(JavaScriptModules):
 
 
 VUE = Language(
-    "vue", ".vue", embedded_code=scripts_of, family=TYPESCRIPT.family, module_rules=ComponentModules
+    "vue",
+    ".vue",
+    embedded_code=scripts_of,
+    family=TYPESCRIPT.family,
+    module_rules=ComponentModules,
+    quoted=(
+        Quoted(r"<!--.*?-->|<style\b.*?</style>"),
+        Quoted(r'(?:(?<=\s)[:@]|(?<=\sv)-)[\w:.-]++="[^"]*+"', r'(?<==")[^"]++'),  # a directive
+        *TYPESCRIPT.quoted,
+    ),
 )
 SVELTE = replace(VUE, name="svelte", files=".svelte")

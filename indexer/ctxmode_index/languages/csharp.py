@@ -1,5 +1,6 @@
 """C#."""
 
+from ctxmode_index.languages.quoting import BRACES, Quoted, interpolated
 from ctxmode_index.languages.record import Language, Notation
 
 CSHARP = Language(
@@ -11,4 +12,8 @@ CSHARP = Language(
     blocks="block switch_body switch_section",
     notation=Notation(long_quotes=('"""', '"')),
     has_implicit_self=True,
+    quoted=(
+        interpolated('"', r"\{\{|" + BRACES, r'(?:\$@?|@\$)(?!""")'),
+        Quoted(r'@"(?:[^"]|"")*+"|#(?:end)?region[^\n]*+'),
+    ),
 )

@@ -13,6 +13,7 @@ from ctxmode_index.languages.imports import (
     NodeText,
     SourceFile,
 )
+from ctxmode_index.languages.quoting import Quoted
 from ctxmode_index.languages.record import Language, Notation
 
 if TYPE_CHECKING:
@@ -77,4 +78,7 @@ GO = Language(
     module_rules=GoModules,
     folder_is_package=True,
     declared_types=declared_types,
+    quoted=(Quoted("`[^`]*+`"),),
+    mixin=r"^\s*\*?([\w.]+)(?:\[.*\])?\s*0?\s*$",
+    has_structural_interfaces=True,
 )

@@ -18,6 +18,7 @@ from ctxmode_index.languages.imports import (
     SourceFile,
     operands,
 )
+from ctxmode_index.languages.quoting import BRACES, REGULAR_EXPRESSION, TEXT_IN_MARKUP, interpolated
 from ctxmode_index.languages.record import Language, Notation
 
 if TYPE_CHECKING:
@@ -170,6 +171,7 @@ TYPESCRIPT = Language(
     family="typescript",
     read_imports=read_imports,
     module_rules=JavaScriptModules,
+    quoted=(interpolated("`", r"\$" + BRACES), REGULAR_EXPRESSION, TEXT_IN_MARKUP),
 )
 TSX = replace(
     TYPESCRIPT,

@@ -1,5 +1,6 @@
 """Kotlin."""
 
+from ctxmode_index.languages.quoting import BRACES, interpolated
 from ctxmode_index.languages.record import Language, Notation
 
 KOTLIN = Language(
@@ -12,4 +13,5 @@ KOTLIN = Language(
     notation=Notation(long_quotes=('"""',)),
     family="java",
     has_implicit_self=True,
+    quoted=tuple(interpolated(quote, rf"\$(?:{BRACES}|\w+)") for quote in ('"""', '"')),
 )

@@ -13,6 +13,7 @@ from ctxmode_index.languages.imports import (
     SourceRoot,
     operands,
 )
+from ctxmode_index.languages.quoting import BRACES, interpolated
 from ctxmode_index.languages.record import Language, Notation
 
 if TYPE_CHECKING:
@@ -88,4 +89,8 @@ PYTHON = Language(
     ),
     read_imports=read_imports,
     module_rules=PythonModules,
+    quoted=tuple(
+        interpolated(quote, r"\{\{|" + BRACES, r"(?:(?<=\b[fFt])|(?<=\b(?:fr|rf))|(?<=\bfR))")
+        for quote in ('"""', "'''", '"', "'")
+    ),
 )

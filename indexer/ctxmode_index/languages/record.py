@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from ctxmode_index.languages.imports import ImportReader, ModuleRules
+from ctxmode_index.languages.quoting import Quoted
 
 
 class Notation(Struct, frozen=True):
@@ -43,6 +44,10 @@ class Language(Struct, frozen=True):
     module_rules: type[ModuleRules] = ModuleRules
     has_implicit_self: bool = False  # a method names its type's members without a receiver
     folder_is_package: bool = False  # a file sees its folder's names without an import
+    quoted: tuple[Quoted, ...] = ()  # tried in turn, before the notation's strings and comments
+    mixin: str = ""  # a pattern for a line that gives its type more bases, which it captures
+    types_are_tables: bool = False  # a variable may be a class or a module; `a:b()` calls a method
+    has_structural_interfaces: bool = False  # a type implements one by having its methods
     # The types that a line gives a variable, where it writes neither `name: Type` nor `Type name`.
     declared_types: Callable[[str, str], list[str]] | None = None
 

@@ -1,5 +1,12 @@
 """Ruby."""
 
+from ctxmode_index.languages.quoting import (
+    BRACES,
+    REGULAR_EXPRESSION,
+    Quoted,
+    heredoc,
+    interpolated,
+)
 from ctxmode_index.languages.record import Language, Notation
 
 RUBY = Language(
@@ -21,4 +28,11 @@ RUBY = Language(
         ),
     ),
     has_implicit_self=True,
+    quoted=(
+        interpolated('"', "#" + BRACES),
+        heredoc("<<[~-]?", "#" + BRACES),
+        Quoted(REGULAR_EXPRESSION.pattern, "#" + BRACES),
+        Quoted(rf"%[qQwWir]?(?:{BRACES}|\([^()]*+\)|\[[^\[\]]*+\])", "#" + BRACES),
+    ),
+    mixin=r"^\s*(?:include|extend|prepend) +([\w:, ]+)",
 )

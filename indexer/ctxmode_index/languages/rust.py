@@ -13,6 +13,7 @@ from ctxmode_index.languages.imports import (
     SourceFile,
     operands,
 )
+from ctxmode_index.languages.quoting import LIFETIME, Quoted
 from ctxmode_index.languages.record import Language, Notation
 
 if TYPE_CHECKING:
@@ -91,4 +92,6 @@ RUST = Language(
     notation=Notation(long_quotes=('"',)),
     read_imports=read_imports,
     module_rules=RustModules,
+    quoted=(Quoted(r'(?:(?<=\br)|(?<=\bbr))(?P<fence>#*+)".*?"(?P=fence)'), LIFETIME),
+    mixin=r"#\[derive\(([^)]*)",
 )

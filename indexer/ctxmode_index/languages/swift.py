@@ -1,5 +1,6 @@
 """Swift."""
 
+from ctxmode_index.languages.quoting import PARENTHESES, interpolated
 from ctxmode_index.languages.record import Language, Notation
 
 SWIFT = Language(
@@ -10,4 +11,5 @@ SWIFT = Language(
     blocks="statements switch_statement",
     notation=Notation(long_quotes=('"""',)),
     has_implicit_self=True,
+    quoted=tuple(interpolated(quote, r"\\" + PARENTHESES) for quote in ('"""', '"')),
 )
