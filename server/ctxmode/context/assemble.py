@@ -51,12 +51,13 @@ def assemble(
     given = SourceInput(request, scoped.seeing(layout.window), layout)
     candidates, findings = _gather(given, more_sources)
     floor = (findings and findings.floor) or 0
+    withheld = {} if findings and findings.floor is None else given.withheld
 
     builder, limit = ItemBuilder(request, scoped, layout), request.budget.limit
     room = int(layout.room * layout.density)
     while True:
-        packed = pack(candidates, room, layout, builder.heading_tokens, given.withheld, floor)
-        entries = builder.entries(packed, given.withheld)
+        packed = pack(candidates, room, layout, builder.heading_tokens, withheld, floor)
+        entries = builder.entries(packed, withheld)
         notes = _fitting(list(findings.notes(packed.taken)), layout) if findings else ()
         rendered = layout.render(entries, notes)
         if rendered.tokens <= limit:
@@ -82,7 +83,8 @@ def assemble(
         explanation=explanation(packed, layout.tokenizer) if request.explain else None,
         messages=rendered.messages,
     )
-    return Assembled(answer, frozenset().union(*(entry.files for entry in entries)))
+    named = frozenset(findings.named() if findings else ())
+    return Assembled(answer, named.union(*(entry.files for entry in entries)))
 
 
 def _gather(

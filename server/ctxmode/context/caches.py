@@ -6,6 +6,7 @@ from ctxmode_index.caching import Memo
 from ctxmode_index.search import Searcher
 
 if TYPE_CHECKING:
+    from ctxmode.context.lookup.survey import Survey
     from ctxmode.context.resolve.bindings import Bindings
     from ctxmode.context.sources.predicted import Prediction
 
@@ -18,3 +19,4 @@ class ContextCaches:
         self.predictions: Memo[Prediction] = Memo(2)
         self.bindings: Memo[Bindings] = Memo(4)  # these outlast an edit to their own file
         self.bindings_by_searcher: Memo[dict[object, Bindings]] = Memo(2)
+        self.surveys: Memo[Survey] = Memo(1)

@@ -121,6 +121,7 @@ class Findings(NamedTuple):
     notes: Callable[[Taken], Iterable[str]] = lambda _: ()
     # With this the work in hand may join them, and nothing gets in for less utility per token.
     floor: float | None = None
+    named: Callable[[], Collection[FileKey]] = frozenset  # the files that its notes have told of
 
 
 def nothing_found(note: str) -> Findings:

@@ -74,6 +74,12 @@ class ScopedSnapshot:
         return self.caches.bindings_by_searcher.get(self.searcher, dict)
 
     @cached_property
+    def labels(self) -> dict[int, str]:
+        """The path of every file, as answers give it."""
+        files = np.flatnonzero(self.searcher.live_files).tolist()
+        return {file: self.label_of(self.searcher.file_key(file)) for file in files}
+
+    @cached_property
     def cursor_file(self) -> int | None:
         return self.searcher.find(self.cursor.file_key) if self.cursor else None
 

@@ -68,12 +68,14 @@ class Resolver:
         self._row = row
         self._enclosing = list(document.lineage(document.symbol_at(row)))
         self._types: dict[tuple[Chain, int], list[int]] = {}
+        self._named: dict[int, Definitions] = {}
         self.file = searcher.find(file_key)
         self.file_row = file_table([(file_key.path, document.language)])[0]
 
     def at_row(self, row: int) -> "Resolver":
         """A resolver for another row of the file, which shares the bindings if it can."""
         other = Resolver(self._scoped, self._file_key, self._document, row)
+        other._named = self._named
         if other._local_imports == self._local_imports:
             other.bindings = self.bindings
         return other
@@ -161,6 +163,16 @@ class Resolver:
     def named(self, name: str | int) -> Definitions:
         """All that this file's language could mean by a name, or by a name's term."""
         term = name_term(name) if isinstance(name, str) else name
+        if term not in self._named:
+            self._named[term] = self._with_term(term)
+        return self._named[term]
+
+    @property
+    def scope_name(self) -> str:
+        """The qualified name of what the row is in."""
+        return self._enclosing[0].qualified_name if self._enclosing else ""
+
+    def _with_term(self, term: int) -> Definitions:
         symbols = self._searcher.definitions.matches(np.array([term], np.uint32)).rows
         files = self._searcher.symbols.files_of(symbols)
         found = Definitions(symbols, files, self._searcher.symbol_table(symbols))

@@ -1,6 +1,7 @@
 """Hands what a request asks for to the source that can answer it."""
 
 from ctxmode.context.candidate import Findings
+from ctxmode.context.lookup import answers
 from ctxmode.context.sources import question, review
 from ctxmode.context.sources.base import SourceInput
 
@@ -8,4 +9,7 @@ from ctxmode.context.sources.base import SourceInput
 def findings(given: SourceInput) -> Findings:
     if given.request.review:
         return review.findings(given)
-    return question.findings(given)
+    if given.request.lookup:
+        return answers.for_lookup(given, given.request.lookup)
+    exact = None if given.request.is_for_completion else answers.for_query(given)
+    return exact or question.findings(given)

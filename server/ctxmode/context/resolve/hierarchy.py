@@ -1,0 +1,240 @@
+"""Which types derive from which: by their declarations, or in Go by their methods."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxmode.context.resolve.definitions import (
+    Defined,
+    Meant,
+    code_lines,
+    defined_at,
+    detached_members,
+    files_with,
+    follows_imports,
+    meant_by,
+    numbers_named,
+)
+from ctxmode.context.resolve.expressions import Chain
+from ctxmode.context.resolve.resolver import Resolver
+from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode_index.document import Document
+from ctxmode_index.search import IS_TYPE, KINDS, FileColumn, Mask, SymbolColumn
+from ctxmode_index.syntax.code import code_of
+from ctxmode_index.syntax.outline import TYPE_KINDS, Symbol
+
+MOST_ANCESTORS = 50
+
+_PATH = re.compile(r"[^\W\d]\w*(?:(?:\.|::|\\)\w+)*")
+_TYPE_ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
+_ARGUMENTS = re.compile(r"\([^()]*\)")
+_AFTER_THE_BASES = re.compile(r"[{;]|\b(?:where|permits)\b")
+_KEYWORD_ARGUMENT = re.compile(r"\w+\s*=[^,]*")
+_KEYWORDS = {"extends", "implements", "with", "public", "protected", "private", "virtual", "final"}
+
+
+class Subtype(NamedTuple):
+    """A type that derives from another."""
+
+    defined: Defined
+    is_certain: bool  # if not, a base of it, or of one of its bases, merely has the right name
+
+
+class Hierarchy:
+    """The bases and subtypes of the types in a snapshot. It serves one request."""
+
+    def __init__(self, scoped: ScopedSnapshot) -> None:
+        self._scoped = scoped
+        self._searcher = scoped.searcher
+        self._documents: dict[int, Document] = {}
+        self._meanings: dict[tuple[int, int, Chain], Meant] = {}
+
+    def ancestors(self, derived: Defined) -> list[Defined]:
+        """The nearest first."""
+        found = {derived.key: derived}
+        pending = [derived]
+        for each in pending:  # it grows as bases are found
+            for part in self.parts(each):
+                for chain in _bases_of(part.document, part.symbol):
+                    meant = self._meant(part, chain)
+                    for base in meant.definitions[:1] if meant.is_certain else ():
+                        if base.key not in found and len(found) <= MOST_ANCESTORS:
+                            found[base.key] = base
+                            pending.append(base)
+        return pending[1:]
+
+    def parts(self, defined: Defined) -> list[Defined]:
+        """A definition, then its overloads, prototypes, impl blocks and extensions."""
+        searcher, symbol = self._searcher, defined.symbol
+        numbers = numbers_named(searcher, [symbol.name])
+        if follows_imports(defined.document):  # so another file can only add impl blocks
+            is_impl = searcher.symbol_table(numbers)[:, SymbolColumn.KIND] == KINDS["impl"]
+            numbers = numbers[is_impl | (searcher.symbols.files_of(numbers) == defined.file)]
+        others = [
+            each
+            for each in defined_at(searcher, numbers)
+            if each.key != defined.key
+            and (defined.is_one_with(each) or self._extends(each, defined))
+        ]
+        others.sort(key=lambda each: (each.file != defined.file, each.document.path))
+        return [defined, *others]
+
+    def members(self, owner: Defined) -> list[Defined]:
+        """Its own, in all of its parts."""
+        inner = (
+            Defined(part.file, part.document, symbol)
+            for part in self.parts(owner)
+            for symbol in part.document.outline.symbols
+            if symbol.parent >= 0 and part.document.outline.symbols[symbol.parent] == part.symbol
+        )
+        return [*inner, *detached_members(self._searcher, owner)]
+
+    def owner_of(self, member: Defined) -> Defined | None:
+        parent = Defined(member.file, member.document, member.parent) if member.parent else None
+        if not member.owner_name or (parent and parent.symbol.kind != "impl"):
+            return parent
+        owners, is_certain = self._meant(member, (member.owner_name,))
+        return owners[0] if owners and is_certain else parent
+
+    def subtypes(self, base: Defined, among: Mask) -> Iterator[Subtype]:
+        """At any remove. Those in tests come last, and may be so many that a caller stops."""
+        table = self._searcher.file_table
+        among = among & (table[:, FileColumn.FAMILY] == table[base.file, FileColumn.FAMILY])
+        is_test = table[:, FileColumn.IS_TEST] != 0
+        found = {base.key: Subtype(base, True)}
+        is_structural = base.document.language.has_structural_interfaces
+        for files in (among & ~is_test, among & is_test):
+            if is_structural and base.symbol.kind == "interface":
+                for each in self._with_the_methods_of(base, files):
+                    if found.setdefault(each.defined.key, each) is each:
+                        yield each
+            level = list(found.values())
+            while level:
+                bases, level = level, []
+                for each in self._direct_subtypes(bases, files):
+                    if found.setdefault(each.defined.key, each) is each:
+                        level.append(each)
+                        yield each
+
+    def _direct_subtypes(self, bases: Sequence[Subtype], files: Mask) -> Iterator[Subtype]:
+        by_name: dict[str, list[Subtype]] = defaultdict(list)
+        for each in bases:
+            by_name[each.defined.symbol.name].append(each)
+        numbers = np.flatnonzero(files & files_with(self._searcher, by_name)).tolist()
+        for file in sorted(numbers, key=self._searcher.file_key):
+            if file not in self._documents:
+                self._documents[file] = self._searcher.document(file)
+            document = self._documents[file]
+            renamed = {n.local: n.name for s in document.outline.imports for n in s.names if n.name}
+            for symbol, chain in document.derived(_declared_bases):
+                derived = Defined(file, document, symbol)
+                for base in by_name.get(chain[-1]) or by_name.get(renamed.get(chain[-1], ""), []):
+                    meant = self._meant(derived, chain)
+                    is_meant = any(map(base.defined.is_one_with, meant.definitions))
+                    if is_meant or not meant.is_certain:
+                        yield Subtype(derived, meant.is_certain and base.is_certain)
+
+    def _with_the_methods_of(self, interface: Defined, files: Mask) -> Iterator[Subtype]:
+        wanted = self._method_set(interface)
+        named = (numbers_named(self._searcher, [name]) for name in sorted(wanted))
+        # A type that has them all by embedding is found as a subtype of what it embeds.
+        methods = np.concatenate([np.zeros(0, np.intp), *named])
+        methods = methods[files[self._searcher.symbols.files_of(methods)]]
+        seen = {interface.key}
+        for method in sorted(defined_at(self._searcher, methods), key=lambda m: m.document.path):
+            owner = self.owner_of(method) if method.symbol.kind == "method" else None
+            if owner and owner.key not in seen and owner.symbol.kind != "interface":
+                seen.add(owner.key)
+                if wanted.items() <= self._method_set(owner).items():
+                    yield Subtype(owner, True)
+
+    def _method_set(self, owner: Defined) -> dict[str, tuple[str, ...]]:
+        """Each method's shape by its name, with those of the types that it embeds."""
+        types = reversed([owner, *self.ancestors(owner)])
+        members = (member for each in types for member in self.members(each))
+        return {m.symbol.name: _shape(m) for m in members if m.symbol.kind == "method"}
+
+    def _extends(self, part: Defined, defined: Defined) -> bool:
+        if part.symbol.kind != "impl" or not defined.is_type:
+            return False
+        meant = self._meant(part, (part.symbol.name,))
+        return meant.is_certain and any(map(defined.is_one_with, meant.definitions))
+
+    def _meant(self, at: Defined, chain: Chain) -> Meant:
+        """The type that a chain means in the header of a definition."""
+        file, document, symbol = at
+        if (key := (file, symbol.parent, chain)) not in self._meanings:
+            resolver = Resolver(self._scoped, self._searcher.file_key(file), document, symbol.head)
+            found, is_certain = meant_by(self._searcher, resolver, document, chain)
+            types = [each for each in found if each.symbol.kind != "impl" and not each.is_member]
+            if found and not types:  # an impl block or a constructor has taken its type's name
+                named = resolver.named(chain[-1])
+                kinds = named.table[:, SymbolColumn.KIND]
+                is_type = IS_TYPE[kinds] & (kinds != KINDS["impl"])
+                types = list(defined_at(self._searcher, named.symbols[is_type]))
+                is_certain = len(types) == 1
+            self._meanings[key] = Meant(types, is_certain)
+        return self._meanings[key]
+
+
+def _declared_bases(document: Document) -> list[tuple[Symbol, Chain]]:
+    return [(s, chain) for s in document.outline.symbols for chain in _bases_of(document, s)]
+
+
+def _bases_of(document: Document, symbol: Symbol) -> list[Chain]:
+    language, written = document.language, ""
+    is_table = language.types_are_tables and symbol.kind == "variable"
+    if not (is_table or symbol.kind == "module" or symbol.kind in TYPE_KINDS - {"type"}):
+        return []
+    if symbol.kind in TYPE_KINDS and not language.has_structural_interfaces:
+        header = code_of("\n".join(document.lines[symbol.head : symbol.body]), language)
+        written = _written_bases(
+            header, symbol, are_in_brackets=language.notation.header_end == ":"
+        )
+    if language.mixin:
+        code = document.derived(code_lines)
+        for row in range(symbol.start, symbol.stop):
+            if (found := re.search(language.mixin, code[row])) and document.symbol_at(
+                row
+            ) == symbol:
+                written += f" {found[1]}"
+    paths = (path for path in _PATH.findall(written) if path not in _KEYWORDS)
+    return [tuple(re.findall(r"\w+", path)) for path in paths]
+
+
+def _written_bases(header: str, symbol: Symbol, *, are_in_brackets: bool) -> str:
+    header = _without(_TYPE_ARGUMENTS, header.replace("->", "").replace("=>", ""))
+    if symbol.kind == "impl" and (trait := re.search(r"(?s)\bimpl\b([^!]*?)\bfor\b", header)):
+        return trait[1]
+    after_name = re.split(rf"\b{re.escape(symbol.name)}\b", header, maxsplit=1)[1:] or [""]
+    if are_in_brackets:
+        return _KEYWORD_ARGUMENT.sub("", after_name[0].partition("):")[0] * ("(" in header))
+    return _AFTER_THE_BASES.split(_without(_ARGUMENTS, after_name[0]))[0]
+
+
+def _shape(method: Defined) -> tuple[str, ...]:
+    """The types of a Go method's parameters and results, without their packages or names."""
+    row, _, column = method.spot
+    lines = method.document.derived(code_lines)[row : method.symbol.body]
+    text = " ".join([lines[0][column:], *lines[1:]]).replace("interface{}", "any")
+    text = re.sub(r"\w+\.(?=\w)", "", text.replace("struct{}", "struct").partition("{")[0])
+    text = _without(re.compile(r"(?<=func)\([^()]*\)"), text)
+    shape: list[str] = []
+    for group in text.replace("(", " ").split(")")[:2]:
+        entries = [entry.split() for entry in group.split(",") if entry.strip()]
+        are_named = any(len(words) > 1 and "chan" not in words[0] for words in entries)
+        types: list[str] = []
+        for words in reversed(entries):  # in `a, b int` the last one gives the type
+            types.append("".join(words[are_named:]) or "".join(types[-1:]))
+        shape.append(",".join(reversed(types)))
+    return tuple(shape)
+
+
+def _without(brackets: re.Pattern[str], text: str) -> str:
+    removed = 1
+    while removed:
+        text, removed = brackets.subn(" ", text)
+    return text
