@@ -1,5 +1,7 @@
 """What is asked for, in terms that every interface can translate."""
 
+import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -12,6 +14,9 @@ from tools.judge.client import Client, Json
 SESSION = "width"
 MESSAGES = 1000
 SELECTED_LINES = 10
+SAMPLED_FILES = 200
+FUNCTION = r"(?m)^(?:export |pub |local )?(?:def|fn|func|function) (\w{8,})"
+TYPE = r"(?m)^(?:\w+ )*(?:class|interface|trait|struct|type) (\w{8,})"
 
 _turns = count()  # no two requests are the same, so none is answered from a cache
 
@@ -58,6 +63,23 @@ def _in_a_folder(tree: Tree) -> Ask:
     return _at(tree, "scoped", scope={"paths": [dirname(path) or path]})
 
 
+def _lookup(kind: str, declaration: str) -> Callable[[Tree], Ask]:
+    """Of the declared name that the most of some files have, which is the most work."""
+
+    def arrange(tree: Tree) -> Ask:
+        texts = [tree.read(path) for path in tree.sources[:SAMPLED_FILES]]
+        declared = {name for text in texts for name in re.findall(declaration, text)}
+        users = Counter(name for text in texts for name in declared & {*re.findall(r"\w+", text)})
+        target = max(sorted(users), key=users.__getitem__, default=tree.sources[0])
+        return Ask({"mode": "full", "lookup": {"kind": kind, "target": target}})
+
+    return arrange
+
+
+def _outline(tree: Tree) -> Ask:
+    return Ask({"mode": "full", "lookup": {"kind": "outline", "target": _at(tree).path}})
+
+
 def _review(tree: Tree) -> Ask:
     tree.change(tree.files(200), "width_reviewed")
     return Ask({"mode": "full", "review": {"base": "HEAD"}, "budget": {"tokens": 32_000}})
@@ -66,6 +88,11 @@ def _review(tree: Tree) -> Ask:
 FEATURES = {
     "full": Feature("`full`, at a cursor", _at),
     "query": Feature("`full`, for a question", lambda _: Ask({"mode": "full", "query": ""})),
+    "definition": Feature("A type's definition", _lookup("definition", TYPE)),
+    "references": Feature("A function's references", _lookup("references", FUNCTION)),
+    "implementations": Feature("A type's subclasses", _lookup("implementations", TYPE)),
+    "outline": Feature("A file's outline", _outline),
+    "map": Feature("The map", lambda _: Ask({"mode": "full", "lookup": {"kind": "map"}})),
     "working-set": Feature(
         "`scoped`, working set", lambda tree: _at(tree, "scoped", scope={"workingSet": True})
     ),

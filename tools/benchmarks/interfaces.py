@@ -79,6 +79,7 @@ class Shell:
             "format": [params.get("format")],
             "session": [params.get("sessionId")],
             "review": [params.get("review", {}).get("base")],
+            "lookup": [":".join(params.get("lookup", {}).values())],
             "at": [ask.path and f"{ask.path}:{ask.line + 1}"],
             "select": [ask.selects and f"{max(1, ask.line - SELECTED_LINES)}-{ask.line + 1}"],
             "path": scope.get("paths", []),

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,38 +13,41 @@ from ctxmode.cli.indexed import wait_for_index, workspace_of
 from ctxmode.cli.output import Refusal, print_json, print_note, print_text
 from ctxmode.ipc.workspace import Caller
 from ctxmode.printing import printable
+from ctxmode.protocol.words import words_of
 
 _AT = re.compile(r"(?P<file>.+?)(?::(?P<line>\d+)(?::(?P<column>\d+))?)?:?", re.DOTALL)
 _SELECT = re.compile(r"(?P<first>\d+)(?:-(?P<last>\d+))?")
 
 
 class Options(NamedTuple):
-    """The options of `assemble` and `ask`."""
+    """The options of `assemble`, of its short forms and of `ask`."""
 
     mode: str
-    at: str | None
-    select: str | None
-    query: str | None
+    directory: Path
+    as_json: bool
     editor: bool
-    tabs: tuple[str, ...]
-    review: str | None
     working_set: bool
-    definitions: bool
     paths: tuple[str, ...]
     exclude: tuple[str, ...]
     scope_name: str | None
     budget: int | None
-    tokenizer: str | None
-    omit: tuple[str, ...]
-    order: str | None
     session: str | None
-    directory: Path
-    as_json: bool
+    skip_seen: bool
+    at: str | None = None
+    select: str | None = None
+    query: str | None = None
+    tabs: tuple[str, ...] = ()
+    review: str | None = None
+    lookup: str | None = None
+    definitions: bool = False
+    tokenizer: str | None = None
+    omit: tuple[str, ...] = ()
+    order: str | None = None
     format: str | None = None
     explain: bool = False
 
 
-def print_context(options: Options) -> None:
+def print_context(options: Options) -> dict[str, Any]:
     def check() -> None:
         """Tells of a mistake before the index is built, and not after it."""
         from ctxmode.protocol.request import parse_request
@@ -56,13 +60,14 @@ def print_context(options: Options) -> None:
 
     with workspace_of(options.directory) as workspace:
         params = request_params(options, workspace.root)
-        answer = workspace.run(
+        answer: dict[str, Any] = workspace.run(
             assemble, editor=options.editor, on_no_editor=print_note, before_alone=check
         )
     if options.as_json:
         print_json(answer)
     else:
         _print_answer(answer)
+    return answer
 
 
 def request_params(options: Options, root: Path) -> dict[str, object]:
@@ -73,6 +78,8 @@ def request_params(options: Options, root: Path) -> dict[str, object]:
         "tabs": [{"uri": _uri(here / tab, "--open")} for tab in options.tabs],
         "query": _standard_input() if options.query == "-" else options.query,
         "review": None if options.review is None else {"base": options.review},
+        "lookup": _lookup(options.lookup, here, root),
+        "skipSeen": options.skip_seen or None,
         "explain": options.explain,
         "budget": None if options.budget is None else {"tokens": options.budget},
         "tokenizer": options.tokenizer,
@@ -88,6 +95,27 @@ def _standard_input() -> str | None:
     from ctxmode_index.text.decoding import decode
 
     return decode(sys.stdin.buffer.read())
+
+
+def _lookup(option: str | None, here: Path, root: Path) -> dict[str, str] | None:
+    if option is None:
+        return None
+    kind, _, target = option.partition(":")
+    words = words_of(target)
+    # A plain word is a symbol rather than a folder, but where only a path makes sense.
+    paths_from = 0 if kind == "map" else words.index("in") if "in" in words[1:] else len(words)
+
+    def from_here(number: int, word: str) -> str:
+        path, colon, rest = word.partition(":")
+        if os.path.isabs(word):
+            return word
+        is_path = number >= paths_from or re.search(r"[./\\]", path) or kind == "outline"
+        if path and is_path and (path.startswith("..") or os.path.lexists(here / path)):
+            return f"./{Path(os.path.relpath(here / path, root)).as_posix()}{colon}{rest}"
+        return word
+
+    moved = [from_here(*each) for each in enumerate(words)] if here != root else words
+    return {"kind": kind, "target": target if moved == words else shlex.join(moved)}
 
 
 def _scope(options: Options, here: Path) -> dict[str, object] | None:

@@ -4,13 +4,14 @@ import gc
 import io
 import logging
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ctxmode import __version__
+from ctxmode.cli import short_commands
+from ctxmode.cli.options import Decorator, folder_option, json_option, request_options
 from ctxmode.printing import printable
 
 SWITCH_SECONDS = 0.001  # how long a request can be kept waiting by another thread
@@ -18,14 +19,6 @@ SWITCH_SECONDS = 0.001  # how long a request can be kept waiting by another thre
 GC_THRESHOLDS = 20_000, 1, 600
 
 _ARCHIVE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_folder_option = click.option(
-    "-C",
-    "--directory",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    default=".",
-    help="Run as if started in this folder.",
-)
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _workspace_option = click.option(
     "-C",
     "--directory",
@@ -34,10 +27,8 @@ _workspace_option = click.option(
     help="The conversation's workspace, which need not exist any more.",
 )
 
-Command = Callable[..., None]
 
-
-def _last_option(default: int) -> Callable[[Command], Command]:
+def _last_option(default: int) -> Decorator:
     kind = click.IntRange(min=1)
     return click.option(
         "-n", "--last", type=kind, default=default, help=f"How many to show.  [default: {default}]"
@@ -65,7 +56,10 @@ def _as_plain_text(record: logging.LogRecord) -> bool:
     return True
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.group(
+    commands=short_commands.COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, message="%(prog)s %(version)s")
 def ctxmode() -> None:
     """Decide what an AI coding assistant gets to see.
@@ -130,8 +124,8 @@ def mcp(directory: Path | None) -> None:
 @click.argument("more_archives", type=_ARCHIVE, metavar="", nargs=-1)  # so that a glob works
 @click.option("--export", type=click.Path(dir_okay=False, path_type=Path), help="Write an archive.")
 @click.option("--shard", metavar="I/N", help="Only the Ith of N shares of the files, from 1.")
-@_folder_option
-@_json_option
+@folder_option
+@json_option
 def index(archives: tuple[Path, ...], more_archives: tuple[Path, ...], **options: Any) -> None:
     """Build or update the index, or move it between machines.
 
@@ -152,7 +146,7 @@ def cache() -> None:
 
 
 @cache.command()
-@_json_option
+@json_option
 def info(as_json: bool) -> None:
     """Show where the cache is, and its size."""
     from ctxmode.cli.cache import print_info
@@ -169,7 +163,7 @@ def info(as_json: bool) -> None:
     help="Keep the workspaces that were opened within so many days.  [default: 30]",
 )
 @click.option("--all", "everything", is_flag=True, help="Remove the whole cache.")
-@_json_option
+@json_option
 def prune(**options: Any) -> None:
     """Remove other versions' and unused indexes. Conversations are kept."""
     from ctxmode.cli.cache import prune_cache
@@ -178,8 +172,8 @@ def prune(**options: Any) -> None:
 
 
 @ctxmode.command()
-@_folder_option
-@_json_option
+@folder_option
+@json_option
 @click.option("--skipped", is_flag=True, help="List the files that are not indexed, and why.")
 def status(directory: Path, as_json: bool, skipped: bool) -> None:
     """Show what is indexed."""
@@ -190,8 +184,8 @@ def status(directory: Path, as_json: bool, skipped: bool) -> None:
 
 @ctxmode.command()
 @click.argument("path", type=click.Path(path_type=Path, readable=False), default=".")
-@_folder_option
-@_json_option
+@folder_option
+@json_option
 def doctor(path: Path, directory: Path, as_json: bool) -> None:
     """Check the installation, and say why a file is or is not indexed.
 
@@ -202,51 +196,8 @@ def doctor(path: Path, directory: Path, as_json: bool) -> None:
     sys.exit(report(path, directory, as_json=as_json))
 
 
-_request_options = [
-    click.option(
-        "--mode",
-        required=True,
-        type=click.Choice(["full", "scoped", "reset"]),
-        help="What may be read: everything, a scope, or only the selection.",
-    ),
-    click.option("--at", metavar="FILE[:LINE[:COL]]", help="The cursor, counting from 1."),
-    click.option("--select", metavar="FIRST[-LAST]", help="Selected lines of that file."),
-    click.option("--editor", is_flag=True, help="Add your editor's cursor, tabs and unsaved text."),
-    click.option("--open", "tabs", metavar="FILE", multiple=True, help="Count this file as open."),
-    click.option(
-        "--review",
-        metavar="[BASE]",
-        is_flag=False,
-        flag_value="HEAD",
-        help="Context for the diff against BASE, or else HEAD.",
-    ),
-    click.option(
-        "--working-set", is_flag=True, help="Scope: the cursor, open files, recent changes."
-    ),
-    click.option("--definitions", is_flag=True, help="Scope: the working set's definitions too."),
-    click.option("--path", "paths", multiple=True, help="Scope: only this file, folder or glob."),
-    click.option("--exclude", multiple=True, help="Scope: not this file, folder or glob."),
-    click.option("--scope", "scope_name", metavar="NAME", help="Scope: one from .ctxmode.toml."),
-    click.option(
-        "--budget", type=int, metavar="TOKENS", help="The most to spend.  [default: 4000]"
-    ),
-    click.option("--tokenizer", metavar="NAME", help="o200k_base (the default) or cl100k_base."),
-    click.option("--omit", metavar="SOURCE", multiple=True, help="Leave this source out."),
-    click.option("--order", metavar="ORDER", help="changeTime (the default) or relevance."),
-    click.option("--session", metavar="ID", help="The conversation that this request belongs to."),
-    _folder_option,
-    _json_option,
-]
-
-
-def _for_a_request(command: Command) -> Command:
-    for option in reversed(_request_options):
-        command = option(command)
-    return command
-
-
 @ctxmode.command()
-@_for_a_request
+@request_options
 @click.option("-q", "--query", help="Words, a symbol or an error; - reads standard input.")
 @click.option(
     "--format",
@@ -269,7 +220,7 @@ def assemble(**options: Any) -> None:
 @ctxmode.command()
 @click.argument("question", required=False)
 @click.option("-q", "--query", hidden=True)  # as `assemble` spells it
-@_for_a_request
+@request_options
 @click.option("--max-tokens", type=int, metavar="TOKENS", help="The longest answer to allow.")
 def ask(question: str | None, query: str | None, max_tokens: int | None, **options: Any) -> None:
     """Ask your model a question, with its context. - reads the question from standard input.
@@ -289,8 +240,8 @@ def ask(question: str | None, query: str | None, max_tokens: int | None, **optio
 @ctxmode.command()
 @click.option("--session", metavar="ID", help="Only this conversation's requests.")
 @_last_option(10)
-@_folder_option
-@_json_option
+@folder_option
+@json_option
 def trace(session: str | None, last: int, directory: Path, as_json: bool) -> None:
     """Show what recent requests held, and what answers had from elsewhere."""
     from ctxmode.cli.trace import print_trace
@@ -305,8 +256,8 @@ def session() -> None:
 
 @session.command("list")
 @click.option("--all", "everywhere", is_flag=True, help="Those of every workspace.")
-@_folder_option
-@_json_option
+@folder_option
+@json_option
 def list_sessions(everywhere: bool, directory: Path, as_json: bool) -> None:
     """List this workspace's conversations, the last changed first."""
     from ctxmode.cli import conversations
