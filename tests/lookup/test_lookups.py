@@ -332,3 +332,11 @@ def test_one_symbol_for_another_source_is_whole_or_else_outlined(repo, monkeypat
     with running(repo, {"ledger.py": LONG}) as assemble:
         assert assemble(query="Ledger")["items"][0]["text"] == LONG.strip()
         assert "of 144 methods" in assemble(query="Ledger", budget={"tokens": 300})["text"]
+
+
+def test_rust_items_inside_a_macro_are_symbols(repo):
+    source = "cfg_rt! {\n    /// Starts.\n    pub fn spawn() {\n        go();\n    }\n}\n"
+    source += "fn derive() {\n    quote! {\n        fn spawn() {}\n    }\n}\n"
+    with running(repo, {"src/lib.rs": source}) as assemble:
+        [item] = assemble(query="show spawn")["items"]
+    assert item["text"].split("\n") == source.split("\n")[1:5]

@@ -34,7 +34,7 @@ class Language(Struct, frozen=True):
     queries: str = ""  # files in queries/; where two patterns find one name, the first wins
     blocks: str = ""  # the types of node whose children are statements
     notation: Notation = Notation()
-    # In place of a grammar: gives the code in a file, on its own rows, and that code's language.
+    # Before any grammar: gives the code in a file, on its own rows, and that code's language.
     embedded_code: "Callable[[bytes], tuple[bytes, Language]] | None" = None
     has_headings: bool = False  # Markdown's, which are its symbols
 

@@ -21,6 +21,23 @@ if TYPE_CHECKING:
 
 LONGEST_PATH = 30  # steps
 
+# Within a function such a macro is more likely to quote code than to define anything.
+_MACRO_AROUND_ITEMS = re.compile(
+    rb"(?m)^(?:(?P<indent> +)cfg_)?\w+! *\{\n(?=(?:\s*+(?://|#\[).*\n)*+\s*+"
+    rb"(?:pub(?:\(.*?\))? )?(?:async |unsafe )?(?:fn|struct|enum|trait|impl|mod|use|type|const)\b)"
+)
+
+
+def without_wrapping_macros(source: bytes) -> tuple[bytes, Language]:
+    """Blanks the first and last lines of `cfg_net! { … }`, whose items the grammar would skip."""
+    code = bytearray(source)
+    for opener in _MACRO_AROUND_ITEMS.finditer(source):
+        closer = b"\n" + (opener["indent"] or b"") + b"}\n"
+        if (at := code.find(closer, opener.end())) >= 0:
+            code[opener.start() : opener.end() - 1] = b" " * (len(opener[0]) - 1)
+            code[at + len(closer) - 2] = ord(" ")
+    return bytes(code), RUST
+
 
 def read_imports(statement: "Node", text: NodeText) -> Iterator[Import]:
     def steps_of(path: "Node | None") -> list[str]:
@@ -90,6 +107,7 @@ RUST = Language(
     queries="rust",
     blocks="block match_block",
     notation=Notation(long_quotes=('"',)),
+    embedded_code=without_wrapping_macros,
     read_imports=read_imports,
     module_rules=RustModules,
     quoted=(Quoted(r'(?:(?<=\br)|(?<=\bbr))(?P<fence>#*+)".*?"(?P=fence)'), LIFETIME),
