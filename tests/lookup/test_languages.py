@@ -228,6 +228,8 @@ SAMPLES = {
           virtual void run() = 0;
         };
         }
+        -- list.h --
+        struct List { struct Base { Base(); }; };
         -- b.cpp --
         #include <price.h>
         namespace shop {

@@ -340,3 +340,18 @@ def test_rust_items_inside_a_macro_are_symbols(repo):
     with running(repo, {"src/lib.rs": source}) as assemble:
         [item] = assemble(query="show spawn")["items"]
     assert item["text"].split("\n") == source.split("\n")[1:5]
+
+
+def test_subclasses_of_a_librarys_type(repo):
+    source = "class Full(Exception): ...\nclass TooFull(Full): ...\nclass Other(dict): ...\n"
+    with running(repo, {"errors.py": source}) as assemble:
+        [item] = assemble(**lookup("implementations", "Exception"))["items"]
+    assert item["text"].split("\n") == source.split("\n")[:2]
+
+
+def test_a_long_comment_gives_way_to_the_code(repo):
+    source = "/// It starts a task, and gives a handle.\n" * 60 + "pub fn spawn() {\n    go();\n}\n"
+    with running(repo, {"lib.rs": source}) as assemble:
+        answer = assemble(query="show spawn", budget={"tokens": 200})
+    assert answer["items"][0]["text"] == "pub fn spawn() {\n    go();\n}"
+    assert answer["notes"] == ("The comment above it: `show lib.rs:1-60`.",)

@@ -80,7 +80,7 @@ def refs(words: tuple[str, ...], **options: Any) -> None:
 @_short_form("impls")
 @click.argument("words", metavar="SYMBOL [in PATH...]", nargs=-1)
 def impls(words: tuple[str, ...], **options: Any) -> None:
-    """List a type's subclasses or implementers, or a method's overrides."""
+    """List subclasses, implementers or a method's overrides."""
     _look_up("implementations", words, options)
 
 
@@ -104,5 +104,5 @@ def map_(folder: str, **options: Any) -> None:
 @_short_form("review")
 @click.argument("base", default="HEAD", metavar="[BASE]")
 def review(base: str, **options: Any) -> None:
-    """Print the diff against BASE, or else HEAD, with the code that it affects."""
+    """Print the diff against BASE or HEAD, and what it affects."""
     _answer(review=base, **options)

@@ -187,17 +187,17 @@ def _search(
         else:
             return _unknown(draft, word, "path")
     place = Place(files, rows)
+    search = references.references if kind == "references" else references.implementations
     if isinstance(target, Symbols) and target.definitions:
-        search = references.references if kind == "references" else references.implementations
         return search(draft, target, place)
     if isinstance(target, Lines) and kind == "references":
         return references.importers(draft, target.file, place)
     if isinstance(target, Lines | Directory):
         return nothing_found(f"{_echo(text)} is no symbol. Name one, as in `PATH:Symbol`.")
     # A library's name, or an attribute that is only ever assigned, still has its uses.
-    if kind == "references" and re.fullmatch(r"\w+(?:(?:\.|::)\w+)*", text):
+    if re.fullmatch(r"\w+(?:(?:\.|::)\w+)*", text):
         undefined = Symbols(targets.chain_of(text), (), text)
-        found = references.references(Draft(draft.visible, draft.room), undefined, place)
+        found = search(Draft(draft.visible, draft.room), undefined, place)
         if found.candidates:
             return found
     return _unknown(draft, text, "symbol or path")

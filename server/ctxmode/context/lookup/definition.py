@@ -23,8 +23,9 @@ from ctxmode_index.document import Document
 from ctxmode_index.search import FileColumn
 from ctxmode_index.syntax.outline import Symbol
 
-MOST_NAMESAKES, MOST_REEXPORTS = 8, 3
+MOST_NAMESAKES, MOST_REEXPORTS = 6, 3
 LINES_AROUND = 10  # of a line that is in no function
+LONGEST_LEAD = 5  # lines of comment, which give way to the code if there is no room for both
 REASON = "the definition asked for"
 
 
@@ -49,6 +50,9 @@ def show_whole(draft: Draft, main: Defined) -> list[Defined]:
         spans = [draft.span(file, range(own[0], own[-1] + 1)) for file, own in rows.items()]
         draft.note(f"{main.symbol.name} is too long, so this is its outline. {_for_text(*spans)}")
         return parts
+    if tokens > draft.room and (lead := range(main.symbol.start, main.symbol.head))[LONGEST_LEAD:]:
+        rows[main.file] = [row for row in rows[main.file] if row not in lead]
+        draft.note(f"The comment above it: {request('show', draft.span(main.file, lead))}.")
     for file, (first, *_) in by_file.items():
         _add_text(draft, file, first.document, rows[file], first.symbol, first.spot)
     if methods := detached_members(draft.searcher, main) if main.is_type else []:
@@ -167,4 +171,4 @@ def _reexports(draft: Draft, main: Defined) -> Iterator[tuple[int, Document, Spo
             spots = [Spot(row, *m.span()) for row, line in code if (m := pattern.search(line))]
             is_unused = spots and all(spot.row in imports for spot in spots)
             if is_unused and exported(searcher, file, name) == (main.file, name):
-                yield file, document, spots[0]
+                yield file, document, spots[-1]  # Rust's `mod` line comes before its `pub use`

@@ -24,6 +24,7 @@ from ctxmode.context.lookup.visibility import Visibility
 from ctxmode.context.resolve.definitions import Defined
 from ctxmode.printing import printable
 from ctxmode.protocol.answer import TextItem
+from ctxmode_index.search import FileColumn
 
 FRAME_TOKENS = 40  # the heading, the fence and the note
 REST_TOKENS = 8  # the line that counts what a tree leaves out
@@ -214,7 +215,7 @@ class _Writer:
         return Line(f"{name} {names}".strip(), [files[0], *(each.file for each in main)])
 
     def _file(self, name: str, most: int) -> Line:
-        """Its types and functions. If they are too many, the longest of them."""
+        """Its types and functions, but for a test's. If they are too many, the longest."""
         file = self._node.files[name]
         document = self._searcher.document(file)
         everything = (Defined(file, document, symbol) for symbol in document.outline.symbols)
@@ -224,6 +225,7 @@ class _Writer:
             if (each.is_type and each.symbol.kind != "impl") or each.symbol.kind == "function"
             if not each.parent or (each.parent.kind == "module" and each.parent.name != "tests")
         }
+        most *= not self._searcher.file_table[file, FileColumn.IS_TEST]
         longest = sorted(tops, key=lambda n: (n[0] == "_", tops[n].start - tops[n].stop))[:most]
         names = [name for name in tops if name in longest]
         names += [f"+{len(tops) - most}"] * (len(tops) > most > 0)

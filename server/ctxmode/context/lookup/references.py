@@ -71,13 +71,16 @@ def importers(draft: Draft, module: int, place: Place) -> Findings:
 
 def implementations(draft: Draft, target: Symbols, place: Place) -> Findings:
     """Of a name that several types have, the likeliest is taken; of a method's, all are."""
-    main, most = target.definitions[0], max(FEWEST_SUBTYPES, draft.room // TOKENS_PER_LINE)
-    things = _distinct(target)
-    hierarchy = Hierarchy(draft.scoped)
-    if main.is_member:
-        found = _overrides(draft, hierarchy, things[:MOST_BASES])
+    most = max(FEWEST_SUBTYPES, draft.room // TOKENS_PER_LINE)
+    # An associated type or a variant may have the name of a library's trait.
+    minor = ("type", "field") if len(target.chain) == 1 else ()
+    things = [each for each in _distinct(target) if not (each.parent and each.symbol.kind in minor)]
+    main, hierarchy = next(iter(things), None), Hierarchy(draft.scoped)
+    if main and main.is_member:
+        found, others = _overrides(draft, hierarchy, things[:MOST_BASES]), []
     else:
-        found = hierarchy.subtypes(main, draft.searcher.live_files)
+        found = hierarchy.subtypes(main or target.chain[-1])
+        things, others = things[:1], things[1:]
     wanted = (each for each in found if place.has(draft, each.defined.file, each.defined.spot.row))
     subtypes = list({each.defined.key: each for each in islice(wanted, most + 1)}.values())
     subtypes.sort(key=lambda each: (is_test(draft.searcher, each.defined), not each.is_certain))
@@ -85,13 +88,12 @@ def implementations(draft: Draft, target: Symbols, place: Place) -> Findings:
         Listed(each.file, each.document, each.spot, "" if is_certain else UNRESOLVED)
         for each, is_certain in subtypes
     ]
-    noun = "subclass" if main.symbol.kind == "class" else "implementation"
+    noun = "subclass" if main and main.symbol.kind == "class" else "implementation"
     is_partial = next(wanted, None) is not None
-    subject = f"of {_subject(draft, target, things if main.is_member else [main])}"
+    subject = f"of {_subject(draft, target, things)}"
     listing = Listing(lines, noun, subject, "impls", target.spelling, is_partial=is_partial)
-    add_listing(draft, listing, f"derives from {main.symbol.qualified_name}")
-    others = [each for each in things[1:] if each.is_type and not is_test(draft.searcher, each)]
-    if others and not main.is_member:
+    add_listing(draft, listing, f"derives from {target.chain[-1]}")
+    if others := [each for each in others if each.is_type and not is_test(draft.searcher, each)]:
         again = request("impls", f"{draft.path(others[0].file)}:{others[0].symbol.qualified_name}")
         draft.note(f"{counted(len(others), 'other type')} by that name, such as {again}.")
     is_sure = any(each.is_certain for each in subtypes)
@@ -100,21 +102,14 @@ def implementations(draft: Draft, target: Symbols, place: Place) -> Findings:
 
 def _overrides(draft: Draft, hierarchy: Hierarchy, methods: list[Defined]) -> Iterator[Subtype]:
     for method in methods:
-        owner = hierarchy.owner_of(method) if method.is_member else None
-        for derived, is_certain in (
-            hierarchy.subtypes(owner, draft.searcher.live_files) if owner else ()
-        ):
-            if (
-                draft.searcher.defines(derived.file, method.symbol.name)
-                or derived.symbol.kind != "class"
-            ):
-                is_block = (
-                    derived.symbol.kind == "impl"
-                )  # the type's other blocks are for other traits
-                for member in hierarchy.members(derived):
-                    is_inside = not is_block or member.parent == derived.symbol
-                    if member.symbol.name == method.symbol.name and is_inside:
-                        yield Subtype(member, is_certain)
+        name, owner = method.symbol.name, hierarchy.owner_of(method) if method.is_member else None
+        for derived, is_certain in hierarchy.subtypes(owner) if owner else ():
+            if derived.symbol.kind == "class" and not draft.searcher.defines(derived.file, name):
+                continue
+            is_block = derived.symbol.kind == "impl"  # the type's other blocks serve other traits
+            for member in hierarchy.members(derived):
+                if member.symbol.name == name and (not is_block or member.parent == derived.symbol):
+                    yield Subtype(member, is_certain)
 
 
 def _distinct(target: Symbols) -> list[Defined]:
@@ -122,7 +117,7 @@ def _distinct(target: Symbols) -> list[Defined]:
     things: dict[str, list[Defined]] = {}
     for each in target.definitions:
         alike = things.setdefault(each.symbol.qualified_name, [])
-        is_part = each.symbol.kind == "impl" or each.symbol.name == each.owner_name
+        is_part = each.symbol.kind == "impl" or each.is_constructor
         if not (is_part and each is not target.definitions[0]) and not any(
             map(each.is_one_with, alike)
         ):
@@ -137,7 +132,7 @@ def _label(draft: Draft, use: Use, things: list[Defined]) -> str:
         return UNRESOLVED if things else ""
     if use.verdict == "related":
         return f"through {meant.symbol.qualified_name}"
-    if len(things) == 1:
+    if len(things) == 1 or meant.is_one_with(things[0]):
         return ""
     name = meant.symbol.qualified_name
     is_enough = sum(each.symbol.qualified_name == name for each in things) == 1
@@ -149,7 +144,6 @@ def _label(draft: Draft, use: Use, things: list[Defined]) -> str:
 def _subject(draft: Draft, target: Symbols, things: list[Defined]) -> str:
     if not things:
         return f"{target.spelling}, which has no definition here"
-    if len(things) > 1:
-        return f"{len(things):,} definitions of {target.chain[-1]}"
-    file, _, symbol = things[0]
-    return f"{symbol.qualified_name} ({draft.path(file)}:{things[0].spot.row + 1})"
+    main, others = things[0], len(things) - 1
+    subject = f"{main.symbol.qualified_name} ({draft.path(main.file)}:{main.spot.row + 1})"
+    return subject + f" and its {counted(others, 'namesake')}" * bool(others)

@@ -6,10 +6,18 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from ctxmode.context.resolve.definitions import SIDE_FOLDER, Defined, defined_at, is_test
+from ctxmode.context.resolve.definitions import (
+    SIDE_FOLDER,
+    Defined,
+    defined_at,
+    follows_imports,
+    is_test,
+)
+from ctxmode.context.resolve.modules import module_rules
 from ctxmode.context.resolve.uses import name_pattern
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode_index.cancellation import checkpoint
+from ctxmode_index.document import Document
 from ctxmode_index.search import (
     IS_TYPE,
     KINDS,
@@ -79,10 +87,10 @@ class Survey:
                 name = each.symbol.name
                 is_word = name.isalpha() and name.islower()  # as any variable's name may be
                 if not (is_word or name[0] == "_" or is_test(self._searcher, each)):
-                    heappush(checked, (-bound * self._share_in_code(name), place, each))
+                    heappush(checked, (-bound * self._true_share(name), place, each))
 
-    def _share_in_code(self, name: str) -> float:
-        """The index cannot tell `When` in code from the same in a comment, but a sample can."""
+    def _true_share(self, name: str) -> float:
+        """The index cannot tell our `Error` from a comment's or a library's, but a sample can."""
         if not name.isalpha() or not name.istitle():
             return 1
         if name not in self._shares:
@@ -96,9 +104,19 @@ class Survey:
                 document = searcher.document(file)
                 chunk = document.outline.chunks[index]
                 text = "\n".join(document.lines[chunk.start : chunk.stop])
-                hits += bool(pattern.search(code_of(text, document.language)))
+                if found := pattern.search(code_of(text, document.language)):
+                    is_qualified = found.string.endswith(".", 0, found.start())
+                    hits += is_qualified or self._is_ours(file, document, name)
             self._shares[name] = (hits / max(1, len(chunks))) ** 2
         return self._shares[name]
+
+    def _is_ours(self, file: int, document: Document, name: str) -> bool:
+        if document.language.folder_is_package or not follows_imports(document):
+            return True
+        rules = module_rules(self._searcher, self._searcher.file_key(file), document.language)
+        imports = (each for statement in document.outline.imports for each in statement.names)
+        is_imported = any(each.local == name and rules.files(each.module) for each in imports)
+        return is_imported or self._searcher.defines(file, name)
 
     def _node(self, label: str) -> Node:
         if label not in self.nodes:

@@ -267,7 +267,7 @@ def _likeliest_first(visible: Visibility, chain: Chain, found: list[Defined]) ->
             bool(SIDE_FOLDER.search(document.path)),
             any(owner.is_function for owner in document.lineage(each.parent)),
             bool(borrowed and borrowed[1] in (None, symbol.name)),
-            symbol.kind in ("impl", "field", "module") or symbol.name == each.owner_name,
+            symbol.kind in ("impl", "field", "module") or each.is_constructor,
             each.is_declaration,
             symbol.qualified_name != ".".join(chain) and each.is_member,
             symbol.start - symbol.stop,

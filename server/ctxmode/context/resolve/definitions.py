@@ -27,7 +27,7 @@ from ctxmode_index.syntax.outline import NONE, TYPE_KINDS, Symbol
 LINES_OF_A_CHAIN = 6
 SIDE_FOLDER = re.compile(
     r"(?:^|/)(?:examples?|samples|demos?|bench(?:es|marks)?|playground|fuzz|docs?|scripts"
-    r"|migrations|locale|vendor|third_party|template-[^/]*)/"
+    r"|migrations|locale|vendor|third_party|(?:template|tests)-[^/]*)/"
 )  # its code is not the product's own
 
 
@@ -62,6 +62,11 @@ class Defined(NamedTuple):
     @property
     def is_member(self) -> bool:
         return self.symbol.kind in ("method", "field")
+
+    @property
+    def is_constructor(self) -> bool:
+        """Whether it is one that has its type's name."""
+        return self.symbol.name == self.owner_name
 
     @property
     def is_declaration(self) -> bool:
@@ -183,7 +188,9 @@ def meant_by(searcher: Searcher, resolver: Resolver, document: Document, chain: 
         is_imported = chain[0] in resolver.bindings.names  # from a file that defines it unseen
         is_result = len(chain) > 2 and bool(resolver.named(chain[-1]))  # of a library's call
         return Meant([], not (is_imported or is_result))
-    if is_certain or not definitions:
+    # A type's name may have been taken for the constructor of any type that is called so.
+    is_doubtful = not follows_imports(document) and any(d.is_constructor for d in definitions)
+    if (is_certain and not is_doubtful) or not definitions:
         return Meant(definitions, is_certain)
     nearest = definitions[0]
     if not follows_imports(document):
@@ -195,7 +202,7 @@ def meant_by(searcher: Searcher, resolver: Resolver, document: Document, chain: 
         stem = nearest.document.path.rpartition("/")[2].partition(".")[0]
         if chain[-2:-1] == (stem,) and document.language.types_are_tables:
             return Meant(definitions, True)
-    return Meant(definitions, len(chain) > 1 and chain[-2] == nearest.owner_name)
+    return Meant(definitions, is_certain or chain[-2:-1] == (nearest.owner_name,))
 
 
 def _in_enclosing_scopes(searcher: Searcher, resolver: Resolver, chain: Chain) -> list[Defined]:

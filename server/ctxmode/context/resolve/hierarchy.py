@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -99,19 +99,21 @@ class Hierarchy:
         owners, is_certain = self._meant(member, (member.owner_name,))
         return owners[0] if owners and is_certain else parent
 
-    def subtypes(self, base: Defined, among: Mask) -> Iterator[Subtype]:
-        """At any remove. Those in tests come last, and may be so many that a caller stops."""
-        table = self._searcher.file_table
-        among = among & (table[:, FileColumn.FAMILY] == table[base.file, FileColumn.FAMILY])
-        is_test = table[:, FileColumn.IS_TEST] != 0
-        found = {base.key: Subtype(base, True)}
-        is_structural = base.document.language.has_structural_interfaces
-        for files in (among & ~is_test, among & is_test):
-            if is_structural and base.symbol.kind == "interface":
-                for each in self._with_the_methods_of(base, files):
-                    if found.setdefault(each.defined.key, each) is each:
-                        yield each
+    def subtypes(self, base: Defined | str) -> Iterator[Subtype]:
+        """At any remove. Those in tests come last, and may be so many that a caller stops.
+
+        A type from a library is given by its name.
+        """
+        families = self._searcher.file_table[:, FileColumn.FAMILY]
+        is_kin = families != 0 if isinstance(base, str) else families == families[base.file]
+        is_test = self._searcher.file_table[:, FileColumn.IS_TEST] != 0
+        found = {} if isinstance(base, str) else {base.key: Subtype(base, True)}
+        for files in (is_kin & ~is_test, is_kin & is_test):
             level = list(found.values())
+            for each in self._undeclared_subtypes(base, files):
+                if found.setdefault(each.defined.key, each) is each:
+                    level.append(each)
+                    yield each
             while level:
                 bases, level = level, []
                 for each in self._direct_subtypes(bases, files):
@@ -119,23 +121,38 @@ class Hierarchy:
                         level.append(each)
                         yield each
 
+    def _undeclared_subtypes(self, base: Defined | str, files: Mask) -> Iterator[Subtype]:
+        """Those whose declarations lead to no definition here."""
+        if isinstance(base, str):
+            for derived, _, meant in self._deriving({base}, files):
+                if not (meant.is_certain and meant.definitions):
+                    yield Subtype(derived, True)
+        elif base.document.language.has_structural_interfaces and base.symbol.kind == "interface":
+            yield from self._with_the_methods_of(base, files)
+
     def _direct_subtypes(self, bases: Sequence[Subtype], files: Mask) -> Iterator[Subtype]:
         by_name: dict[str, list[Subtype]] = defaultdict(list)
         for each in bases:
             by_name[each.defined.symbol.name].append(each)
-        numbers = np.flatnonzero(files & files_with(self._searcher, by_name)).tolist()
+        for derived, name, meant in self._deriving(by_name.keys(), files):
+            for base in by_name[name]:
+                is_meant = any(map(base.defined.is_one_with, meant.definitions))
+                if is_meant or not (meant.is_certain or base.defined.symbol.kind == "impl"):
+                    yield Subtype(derived, meant.is_certain and base.is_certain)
+
+    def _deriving(self, names: Set[str], files: Mask) -> Iterator[tuple[Defined, str, Meant]]:
+        """Each type that has a base of one of these names, with the name and what it means."""
+        numbers = np.flatnonzero(files & files_with(self._searcher, names)).tolist()
         for file in sorted(numbers, key=self._searcher.file_key):
             if file not in self._documents:
                 self._documents[file] = self._searcher.document(file)
             document = self._documents[file]
-            renamed = {n.local: n.name for s in document.outline.imports for n in s.names if n.name}
+            renamed = {n.local: n.name for s in document.outline.imports for n in s.names}
             for symbol, chain in document.derived(_declared_bases):
-                derived = Defined(file, document, symbol)
-                for base in by_name.get(chain[-1]) or by_name.get(renamed.get(chain[-1], ""), []):
-                    meant = self._meant(derived, chain)
-                    is_meant = any(map(base.defined.is_one_with, meant.definitions))
-                    if is_meant or not meant.is_certain:
-                        yield Subtype(derived, meant.is_certain and base.is_certain)
+                name = chain[-1] if chain[-1] in names else renamed.get(chain[-1])
+                if name and name in names:
+                    derived = Defined(file, document, symbol)
+                    yield derived, name, self._meant(derived, chain)
 
     def _with_the_methods_of(self, interface: Defined, files: Mask) -> Iterator[Subtype]:
         wanted = self._method_set(interface)

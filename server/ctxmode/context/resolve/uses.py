@@ -230,7 +230,7 @@ class UseFinder:
         hierarchy = self._hierarchy
         if any(map(meant.is_one_with, [*self._targets, *self._constructed])):
             return "resolved"
-        if meant.symbol.kind == "impl" or meant.symbol.name == meant.owner_name:
+        if meant.symbol.kind == "impl" or meant.is_constructor:
             types = (each for each in self._targets if each.is_type)
             parts = (part for each in types for part in hierarchy.parts(each))
             is_part = any(p.key == meant.key or p.symbol == meant.parent for p in parts)
