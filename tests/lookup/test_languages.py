@@ -134,6 +134,11 @@ SAMPLES = {
             }
         }
         trait Leaf: Base + Send {} // SUB
+        struct Copy;
+        impl Base for Copy {} // SUB
+        -- src/c.rs --
+        use crate::Base;
+        #[derive(Copy)]
         struct Holder<T: Base>(T);
         impl<T: Base> Holder<T> { fn run(&self) {} }
         """,

@@ -133,11 +133,14 @@ class Hierarchy:
     def _direct_subtypes(self, bases: Sequence[Subtype], files: Mask) -> Iterator[Subtype]:
         by_name: dict[str, list[Subtype]] = defaultdict(list)
         for each in bases:
-            by_name[each.defined.symbol.name].append(each)
+            _, document, symbol = each.defined
+            # A class that Swift extends may have subclasses, but nothing derives from Rust's impl.
+            if symbol.kind != "impl" or not follows_imports(document):
+                by_name[symbol.name].append(each)
         for derived, name, meant in self._deriving(by_name.keys(), files):
             for base in by_name[name]:
                 is_meant = any(map(base.defined.is_one_with, meant.definitions))
-                if is_meant or not (meant.is_certain or base.defined.symbol.kind == "impl"):
+                if is_meant or not meant.is_certain:
                     yield Subtype(derived, meant.is_certain and base.is_certain)
 
     def _deriving(self, names: Set[str], files: Mask) -> Iterator[tuple[Defined, str, Meant]]:
