@@ -3,6 +3,7 @@
 from ctxmode_index.changes.compare import Piece
 from ctxmode_index.changes.draft import Draft, Point
 from ctxmode_index.changes.log import ChangeLog, Recency
+from ctxmode_index.changes.readable import Commits, ReadableCommit
 from ctxmode_index.changes.timeline import (
     UNKNOWN,
     Change,
@@ -17,10 +18,12 @@ __all__ = [
     "UNKNOWN",
     "Change",
     "ChangeLog",
+    "Commits",
     "Draft",
     "Edit",
     "Piece",
     "Point",
+    "ReadableCommit",
     "Recency",
     "State",
     "Timeline",

@@ -5,15 +5,19 @@ This agrees with `git blame --first-parent`, but one pass over the patches serve
 
 import os
 from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ctxmode_index.caching import cached_property
+from ctxmode_index.changes.compare import NEW, compare
 from ctxmode_index.changes.git_diffs import RECENT_COMMITS, patches_of
-from ctxmode_index.changes.patches import ONLY_BLANKS, Patch
+from ctxmode_index.changes.patches import ONLY_BLANKS, Hunk, Patch
 from ctxmode_index.changes.recount import FilePatches, recounted
+from ctxmode_index.document import Document, indent_of
+from ctxmode_index.git.repository import Repository
 from ctxmode_index.policy.listing import Checkout
 from ctxmode_index.store.blob_cache import BlobCache
 
@@ -33,6 +37,8 @@ class Commit(NamedTuple):
     patch: Patch
     is_recent: bool
     message: str = ""  # not yet redacted
+    author: str = ""  # their name
+    is_merge: bool = False
 
 
 class Blame(NamedTuple):
@@ -67,6 +73,42 @@ class History:
     def ages(self, path: str) -> list[int]:
         """The commits that touched the file, the latest first."""
         return [age for age, _ in self._patches.get(path, ())]
+
+    def ages_behind(self, head: Document, now: Document, rows: Collection[int]) -> list[int]:
+        """The commits that touched some rows of a file, the latest first, as `git log -L` has it.
+
+        The rows count in the version `now`, and `head` is the one that HEAD has.
+        """
+        if now is not head:
+            origins = compare(now, head).origins
+            rows = {origins[row] for row in rows} - {NEW}
+        ages: set[int] = set()
+        for _, pairs in groupby(enumerate(sorted(rows)), lambda pair: pair[1] - pair[0]):
+            run = [row for _, row in pairs]
+            indent = indent_of(head.lines[run[0]])
+            ages.update(self._trace(head.path, run[0], run[-1] + 1, indent))
+        return sorted(ages)
+
+    def _trace(self, path: str, start: int, stop: int, indent: int) -> Iterator[int]:
+        def touches(hunk: Hunk) -> bool:
+            # What went just below the last row was part of them only if it was indented.
+            is_tail = hunk.row == stop and hunk.removed_indent > indent
+            return is_tail or (hunk.row < stop and start < hunk.row + hunk.added)
+
+        for age, patch in self._patches.get(path, ()):
+            if patch.is_opaque or start >= stop:
+                return
+            if patch.is_new or any(map(touches, patch.hunks)):
+                yield age
+            if patch.is_new:
+                return
+            start, stop = _before(patch.hunks, start).start, _before(patch.hunks, stop - 1).stop
+
+    @cached_property
+    def names_today(self) -> dict[tuple[int, bytes], str]:
+        """What each file is called now, by a commit's age and the file's path in its patch."""
+        patches = self._patches.items()
+        return {(age, patch.path): path for path, each in patches for age, patch in each}
 
     def co_changes(self, path: str) -> dict[str, float]:
         """The files that changed together with this one, each with a share of its commits."""
@@ -121,6 +163,16 @@ class _Line:
     removal: tuple[int, int] | None = None
 
 
+def _before(hunks: list[Hunk], row: int) -> range:
+    """The rows that stood in a row's place before a patch."""
+    for hunk in reversed(hunks):
+        if hunk.row <= row < hunk.row + hunk.added:
+            start = hunk.row + sum(h.removed - h.added for h in hunks if h.row < hunk.row)
+            return range(start, start + hunk.removed)
+    row += sum(hunk.removed - hunk.added for hunk in hunks if hunk.row <= row)
+    return range(row, row + 1)
+
+
 def read_history(checkout: Checkout, cache: BlobCache, earlier: History | None = None) -> History:
     """An earlier one saves work, and is itself the answer if nothing that it rests on has moved."""
     grounds = _grounds(checkout)
@@ -158,21 +210,32 @@ def _grounds(checkout: Checkout) -> object:
     return checkout, stamps
 
 
-def _commits(checkout: Checkout, cache: BlobCache, earlier: list[Commit]) -> list[Commit]:
-    options = ["--first-parent", f"-n{REPLAYED_COMMITS + 1}", "--encoding=UTF-8"]
-    options += ["--format=%at%n%B%x00"]
+def list_commits(repository: Repository, arguments: list[str]) -> list[Commit]:
+    """Those that `git rev-list` names, without their patches."""
+    options = ["--encoding=UTF-8", "--format=%at,%p,%an%n%B%x00"]
     # A stream ends where git fails, so a damaged commit costs only what is older.
-    with checkout.repository.stream(["rev-list", *options, str(checkout.head), "--"], "") as output:
+    with repository.stream(["rev-list", *options, *arguments], "") as output:
         text = output.read().decode(errors="replace")
-    if not (records := [record.split("\n", 2) for record in text.split("\0\n")[:-1]]):
+    commits = []
+    for record in text.split("\0\n")[:-1]:
+        title, header, message = record.split("\n", 2)
+        seconds, parents, author = header.split(",", 2)
+        if len(message) > LONGEST_MESSAGE:  # half of a credential would not be recognised
+            message = message[:LONGEST_MESSAGE].rpartition("\n")[0]
+        id_, time = title.removeprefix("commit "), int(seconds or 0) * 1000
+        commits.append(Commit(id_, time, Patch(), False, message.strip(), author, " " in parents))
+    return commits
+
+
+def _commits(checkout: Checkout, cache: BlobCache, earlier: list[Commit]) -> list[Commit]:
+    wanted = ["--first-parent", f"-n{REPLAYED_COMMITS + 1}", str(checkout.head), "--"]
+    if not (listed := list_commits(checkout.repository, wanted)):
         return []
-    ids = [record[0].removeprefix("commit ") for record in records]
     known = {(c.id, parent.id): c.patch for c, parent in pairwise(earlier) if c.patch.is_final}
-    patches = patches_of(checkout.repository, list(pairwise(ids)), cache, known)
+    pairs = list(pairwise(commit.id for commit in listed))
+    patches = patches_of(checkout.repository, pairs, cache, known)
     commits = []
     for age, patch in enumerate([*patches, Patch()]):
         is_recent = age < min(RECENT_COMMITS, len(patches)) and len(patch.files) <= BULK_FILES
-        _, seconds, message = records[age]
-        time = int(seconds or 0) * 1000
-        commits.append(Commit(ids[age], time, patch, is_recent, message[:LONGEST_MESSAGE].strip()))
+        commits.append(listed[age]._replace(patch=patch, is_recent=is_recent))
     return commits

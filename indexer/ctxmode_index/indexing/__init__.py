@@ -1,5 +1,6 @@
 """Keeps one workspace folder's index equal to its files."""
 
+from ctxmode_index.indexing.commits import CommitLog
 from ctxmode_index.indexing.folder_index import FolderIndex
 from ctxmode_index.indexing.indexer import NOT_IN_THE_CLONE, sources_of
 from ctxmode_index.indexing.ingest import PARSE_SECONDS, content_cache, read_texts
@@ -13,6 +14,7 @@ __all__ = [
     "NOT_IN_THE_CLONE",
     "PARSE_SECONDS",
     "Analyser",
+    "CommitLog",
     "Content",
     "FolderIndex",
     "LiveIndex",

@@ -96,16 +96,20 @@ class ExclusionPolicy:
 
         `commits` has the commit of each checkout, by its prefix.
         """
+        own = self.rules_at(commits if paths else {})
+        return {path for path in paths if own.exclusion(path)}.union(self.exclusions(paths))
+
+    def rules_at(self, commits: Mapping[str, str]) -> Rules:
+        """The rules as some commits had them, given by the prefixes of their checkouts."""
         contents: dict[str, bytes | None] = {}
-        for prefix, repository, _ in self._found.checkouts if paths else ():
+        for prefix, repository, _ in self._found.checkouts if commits else ():
             top = top_of(repository.folder)
             files = repository.files_named(commits[prefix], RULE_FILES) if prefix in commits else {}
             for path, content in files.items():
                 # Of a link, or of one that a partial clone lacks, there is no telling what it hid.
                 unknown = b"*" if path.endswith(IGNORE_FILE) else self._files.read(f"{top}/{path}")
                 contents[f"{top}/{path}"] = unknown if content is None else content
-        own = Rules(self.root, contents.get, self._allow_list)
-        return {path for path in paths if own.exclusion(path)}.union(self.exclusions(paths))
+        return Rules(self.root, contents.get, self._allow_list)
 
     def moved_out_of_sight(self, missing: Collection[str]) -> set[str]:
         """Of paths at which there is nothing, those that seem to have gone somewhere excluded."""

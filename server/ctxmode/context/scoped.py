@@ -13,7 +13,7 @@ from ctxmode.context.scope import ResolvedScope
 from ctxmode.context.snapshot import Reviewed, WorkspaceSnapshot
 from ctxmode.protocol.positions import width_of
 from ctxmode_index.caching import cached_property
-from ctxmode_index.changes import Edit, Recency, Timeline
+from ctxmode_index.changes import Commits, Edit, Recency, Timeline
 from ctxmode_index.search import FileKey, Floats, Searcher
 
 if TYPE_CHECKING:
@@ -108,6 +108,19 @@ class ScopedSnapshot:
                 )
             )
         return self._timelines[file]
+
+    def commits(self, folder: str) -> Commits:
+        """A folder's history, as far as it is about files within the scope."""
+        files = None
+        if self.scope.working_set:
+            at_hand = [*self.open_files, self.cursor_file, *(each.file for each in self.edits)]
+            files = {self.searcher.file_key(file) for file in at_hand if file is not None}
+
+        def allows(path: str) -> bool:
+            file_key = FileKey(folder, path)
+            return self.scope.allows(file_key) and (files is None or file_key in files)
+
+        return self._snapshot.commits[folder].within(allows)
 
     def changed_with(self, file_key: FileKey) -> Floats:
         """For each file, the share of this one's commits that changed it too."""

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from ctxmode.context.caches import ContextCaches
 from ctxmode.protocol.answer import Omission
 from ctxmode.protocol.positions import Encoding
-from ctxmode_index.changes import ChangeLog, Point, Timeline
+from ctxmode_index.changes import ChangeLog, Commits, Point, Timeline
 from ctxmode_index.document import Document
 from ctxmode_index.search import LONGEST_WORD, FileKey, SegmentReader
 
@@ -81,6 +81,7 @@ class WorkspaceSnapshot:
     is_complete: bool
     caches: ContextCaches
     encoding: Encoding  # of the client's columns
+    commits: Mapping[str, Commits]  # by folder
     caret: Caret | None = None
     reviewed: Sequence[Reviewed] = ()
     # The same without the word that is being typed. Only the cursor's file has another number.

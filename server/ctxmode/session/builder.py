@@ -17,7 +17,7 @@ from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.changes import Point, Timeline
 from ctxmode_index.document import Document
 from ctxmode_index.errors import OperationError, UsageError
-from ctxmode_index.indexing import Content, FolderIndex, Overlay
+from ctxmode_index.indexing import CommitLog, Content, FolderIndex, Overlay
 from ctxmode_index.policy import ExcludedError, ExclusionPolicy, redact
 from ctxmode_index.search import FileKey, SegmentReader
 
@@ -87,6 +87,7 @@ class SnapshotBuilder:
             is_complete=all(index.is_complete for index in self.indexes.values()),
             caches=caches,
             encoding=self._state.encoding,
+            commits={root: CommitLog(index) for root, index in self.indexes.items()},
             caret=self._caret(cursor, request) if cursor and request.is_for_completion else None,
             reviewed=[each for each in reviewed if each.file_key not in self._refused],
         )

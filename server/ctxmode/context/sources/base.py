@@ -12,7 +12,7 @@ from ctxmode.protocol.request import Request, Source
 from ctxmode_index.caching import cached_property
 
 WORKING_SET: frozenset[Source] = frozenset(
-    {"cursor", "changed", "open", "fact", "summary", "history"}
+    {"cursor", "changed", "open", "fact", "summary", "history", "commit"}
 )
 DEFINITIONS: frozenset[Source] = frozenset({"definition", "usage"})
 EVERY_SOURCE: frozenset[Source] = frozenset(get_args(Source))
