@@ -1,6 +1,6 @@
 """The pipeline: scope, sources, packer, format."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from ctxmode.context.candidate import Candidate, Findings, TextCandidate
@@ -11,6 +11,7 @@ from ctxmode.context.items import ItemBuilder
 from ctxmode.context.pack import pack
 from ctxmode.context.scope import NOTHING, ResolvedScope
 from ctxmode.context.scoped import ScopedSnapshot
+from ctxmode.context.seen import SeenLines, marks_in
 from ctxmode.context.snapshot import WorkspaceSnapshot
 from ctxmode.context.sources import asked, changed, cursor, open_files, predicted, question
 from ctxmode.context.sources.base import CandidateSource, SourceInput
@@ -36,6 +37,7 @@ class Assembled(NamedTuple):
 
     answer: Answer
     files: frozenset[FileKey]
+    marks: frozenset[int]  # of its lines, for a later `skipSeen`
 
 
 def assemble(
@@ -44,6 +46,7 @@ def assemble(
     snapshot: WorkspaceSnapshot,
     version: int,
     more_sources: Sequence[CandidateSource] = (),
+    marks_to_skip: Set[int] = frozenset(),
 ) -> Assembled:
     """Answers a request from a snapshot, within the budget to the token."""
     scoped = ScopedSnapshot(snapshot, NOTHING if request.mode == "reset" else scope)
@@ -53,11 +56,15 @@ def assemble(
     floor = (findings and findings.floor) or 0
 
     builder, limit = ItemBuilder(request, scoped, layout), request.budget.limit
-    room = int(layout.room * layout.density)
+    room, seen = int(layout.room * layout.density), SeenLines(marks_to_skip, request, scoped)
+    if findings and findings.floor is None and not request.review:  # all of it was asked for
+        room += seen.tokens_among(candidates, layout)
     while True:
         packed = pack(candidates, room, layout, builder.heading_tokens, given.withheld, floor)
-        entries = builder.entries(packed, given.withheld)
+        skipped = seen.skip(packed)
+        entries = builder.entries(skipped.packed, given.withheld)
         notes = _fitting(list(findings.notes(packed.taken)), layout) if findings else ()
+        notes = seen.notes(skipped, entries) + notes
         rendered = layout.render(entries, notes)
         if rendered.tokens <= limit:
             break
@@ -82,7 +89,10 @@ def assemble(
         explanation=explanation(packed, layout.tokenizer) if request.explain else None,
         messages=rendered.messages,
     )
-    return Assembled(answer, frozenset().union(*(entry.files for entry in entries)))
+    named = frozenset(map(scoped.searcher.file_key, skipped.rows)) if skipped.rows else frozenset()
+    is_remembered = request.session_id and request.mode != "reset" and not request.is_for_completion
+    marks = marks_in(entries if is_remembered else ())
+    return Assembled(answer, named.union(*(entry.files for entry in entries)), marks)
 
 
 def _gather(

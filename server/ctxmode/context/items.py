@@ -108,7 +108,7 @@ class ItemBuilder:
         block = self._block(best, source, span, change, text)
         if piece.owner:
             block = block._replace(symbol=piece.owner.qualified_name)
-        return key, Entry(item, block, [file_key])
+        return key, Entry(item, block, [file_key], best.document, shown)
 
     def _block(
         self, candidate: Candidate, source: Source, rows: range, change: Change | None, text: str

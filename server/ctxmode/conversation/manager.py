@@ -13,6 +13,7 @@ from ctxmode.conversation import results, summaries
 from ctxmode.conversation.access import AccessFilter, working_set_of
 from ctxmode.conversation.conversation import UNBEGUN, Conversation, Readable
 from ctxmode.conversation.extraction import extract_facts
+from ctxmode.conversation.given import GivenLines
 from ctxmode.conversation.label import Label
 from ctxmode.conversation.prose import unsupported
 from ctxmode.conversation.recall import Recall
@@ -49,6 +50,7 @@ class Conversations:
     def __init__(self, locations: Locations, *, waits_for_summaries: bool) -> None:
         self.store = Store(locations.data)
         self.recall = Recall(self.store, waits_for_summaries=waits_for_summaries)
+        self.given = GivenLines(locations.cache_root)
         self.last_contexts: Memo[str] = Memo(REMEMBERED_CONTEXTS)
         self._marks = BlobCache(
             locations.data / "withheld-1.sqlite3", most_bytes=MOST_BYTES_OF_MARKS
@@ -122,6 +124,7 @@ class Conversations:
     def close(self) -> None:
         self.recall.summariser.stop()
         self.store.close()
+        self.given.close()
 
     def _current_verdicts(self, indexes: Indexes) -> tuple[WithheldFiles, Memo[AccessFilter]]:
         known = self._verdicts.find(roots := tuple(indexes))
@@ -263,6 +266,9 @@ class OpenConversation:
 
     def delete(self) -> results.Deleted:
         self._owner.last_contexts.pop(self.address)
+        with self._store.reading(self.address) as stored:
+            if stored:
+                self._owner.given.erase(self.address.name, stored.head)
         try:
             return results.Deleted(self._store.erase(self.address))
         finally:

@@ -95,6 +95,8 @@ class Ask(Request, frozen=True):
     def checked(self) -> Self:
         if super().checked().format != "messages":
             raise UsageError("`format` can only be `messages` when a model is asked. Drop it.")
+        if self.skip_seen:
+            raise UsageError("`skipSeen` is refused, as a model gets no earlier context. Drop it.")
         if not self.query.strip():
             raise UsageError("`query` is required. Give the question.")
         return self

@@ -177,6 +177,10 @@ class Request(Params, frozen=True):
         check_scope(self.mode, self.scope)
         if self.system is not None and self.format != "messages":
             raise UsageError("`system` needs the `format` `messages`. Give that, or drop it.")
+        if self.skip_seen and not self.session_id:
+            raise UsageError("`skipSeen` needs `sessionId`. Give the same one with each request.")
+        if self.skip_seen and self.is_for_completion:
+            raise UsageError(f"`skipSeen` is refused with the `format` `{self.format}`. Drop one.")
         if self.review and self.lookup:
             raise UsageError("`review` is refused with `lookup`. Drop one.")
         exact = "review" if self.review else "lookup" if self.lookup else None

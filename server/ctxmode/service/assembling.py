@@ -14,6 +14,7 @@ from ctxmode.protocol.request import Request, SymbolQuery
 from ctxmode.service.call import Call
 from ctxmode.session.builder import SnapshotBuilder, by_present_rules
 from ctxmode.session.scope_check import check_scope
+from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.errors import UsageError
 
 if TYPE_CHECKING:
@@ -49,6 +50,9 @@ def assemble_context(call: Call, request: Request, *, keeps_lane: bool = False) 
     )
     if request.session_id:
         host.conversations.note_context(folders.roots, request, assembled.answer)
+    if request.session_id and conversation and assembled.marks:
+        checkpoint()  # a request that was cancelled gives nothing
+        host.conversations.given.add(request.session_id, conversation.head, assembled.marks)
     return assembled
 
 
@@ -75,11 +79,15 @@ def _with_conversation(
         system = request.system and redact_prose(request.system)
         request = replace(request, query=redact_prose(request.query), system=system)
     source = call.host.conversations.source(conversation, request, scope, snapshot, builder.indexes)
-    key = request, scope, version, snapshot.key, snapshot.caret, source.key
+    seen = frozenset[int]()
+    if request.skip_seen and request.session_id:
+        seen = call.host.conversations.given.marks(request.session_id, conversation.head)
+    key = request, scope, version, snapshot.key, snapshot.caret, source.key, seen
     if cached := call.host.answers.find(key):
         return cached, True
-    assembled = assemble(request, scope, snapshot, version, [source.candidates])
-    if not request.review:  # which also depends on git
+    assembled = assemble(request, scope, snapshot, version, [source.candidates], seen)
+    has_commits = any(item.source == "commit" for item in assembled.answer.items)
+    if not (request.review or has_commits):  # these also depend on git, and on its old rules
         call.host.answers.put(key, assembled)
     return assembled, False
 
@@ -95,7 +103,7 @@ def _check_line(cursor: Cursor, request: Request) -> None:
 
 
 def _paths_in(assembled: Assembled) -> Iterator[str]:
-    answer, files = assembled
+    answer, files, _ = assembled
     yield from (key.path for key in files)
     yield from (omission.path for omission in answer.omitted if omission.reason == "budget")
     yield from (weighing.path for weighing in answer.explanation or ())

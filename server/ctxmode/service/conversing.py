@@ -74,7 +74,7 @@ def ask(call: Call, given: params.Ask) -> object:
 def begin_asking(call: Call, given: params.Ask) -> params.Question:
     """Assembles the prompt and records the question, which is then on disk before it is sent."""
     label = _label(call, given.mode, given.scope, given.paths)
-    context, files = assemble_context(call, given, keeps_lane=True)
+    context, files, _ = assemble_context(call, given, keeps_lane=True)
     if given.session_id:  # a question that is tried again after a failure is still one message
         _open(call, given.session_id).record("user", given.query, label, unless_last=True)
     derived = replace(label, files=label.files | files, is_derived=True)

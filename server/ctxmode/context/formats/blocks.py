@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ctxmode.context.tokens import tokenizer_named
 from ctxmode.protocol.answer import ChatMessage, Item, TextItem
 from ctxmode.protocol.request import Request
-from ctxmode_index.document import ELLIPSIS
+from ctxmode_index.document import ELLIPSIS, Document
 from ctxmode_index.search import FileKey
 
 MOST_BLANK_LINES = 3  # a longer run of them is a gap
@@ -34,6 +34,8 @@ class Entry(NamedTuple):
     item: Item | TextItem
     block: Block
     files: Collection[FileKey]
+    document: Document | None = None
+    rows: Sequence[int] = ()  # the document's lines that it shows
 
 
 class Rendered(NamedTuple):
