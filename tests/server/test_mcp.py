@@ -13,6 +13,8 @@ from mcp.client.stdio import stdio_client
 
 from ctxmode.context.tokens import tokenizer_named
 from ctxmode.mcp import descriptions, tools
+from ctxmode.mcp.arguments import Arguments
+from ctxmode.mcp.empties import without_empties
 from ctxmode_index.indexing.indexer import Indexer
 from support.editor import CTXMODE
 
@@ -58,10 +60,76 @@ async def test_the_examples_that_an_agent_is_shown_work(shop, connect, handshake
         assert named == {name for name in descriptions.CONTEXT_ARGUMENTS if "." not in name}
         assert not re.search(r"\$ref|anyOf", json.dumps([t.input_schema for t in listed.values()]))
         starts = [found.start() for found in re.finditer('{"mode"', tool.description)]
-        assert len(starts) == 3
+        assert len(starts) == 4
         for start in starts:
             example, _ = json.JSONDecoder().raw_decode(tool.description, start)
             assert await call(client, **example)
+
+
+async def test_all_that_an_agent_is_told_is_under_1200_tokens(shop, connect):
+    async with connect(shop.root) as client:
+        listed = (await client.list_tools()).tools
+    told = json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in listed])
+    assert tokenizer_named("o200k_base").count(told + descriptions.INSTRUCTIONS) < 1200
+
+
+async def test_a_client_may_send_every_argument_and_leave_it_empty(shop, connect):
+    shop.replace("shop/tax.py", "standard", "usual")
+    scope = {"workingSet": False, "definitions": False, "paths": [], "exclude": [""], "name": ""}
+    empty = {"query": "", "path": "", "line": 0, "column": 0, "endLine": 0, "editor": False}
+    empty |= {"scope": scope, "review": {"base": ""}, "budget": {"tokens": 0}, "omit": []}
+    empty |= {"lookup": {"kind": "definition", "target": ""}, "order": "", "format": None}
+    empty |= {"sessionId": "", "skipSeen": False}
+    meant = [
+        {"mode": "full", "query": "remove an account"},
+        {"mode": "full", "path": "shop/cart.py", "line": 31},
+        {"mode": "reset", "path": "shop/cart.py", "line": 31, "endLine": 31},
+        {"mode": "scoped", "scope": {"workingSet": True}},
+        {"mode": "scoped", "scope": {"paths": ["web"]}, "query": "banner"},
+        {"mode": "scoped", "scope": {"name": "backend"}, "query": "user"},
+        {"mode": "full", "review": {}},
+        {"mode": "full", "review": {"base": "HEAD"}, "query": "tax"},
+    ]
+    async with connect(shop.root) as client:
+        for arguments in meant:
+            filled = empty | arguments | {"scope": scope | arguments.get("scope", {})}
+            assert await call(client, **filled) == await call(client, **arguments)
+        assert "standard" in await call(client, mode="full", review={}, query="tax")
+        assert "standard" not in await call(client, mode="full", review={}, query="tax", path="")
+        for limitless in ({}, scope, {"name": ""}, scope | {"exclude": ["web"]}):
+            refusal = await call(client, fails=True, mode="scoped", scope=limitless, query="tax")
+            assert refusal.startswith("`scope")
+
+        fact = {"sessionId": "project", "key": "money", "value": "Use Decimal."}
+        await call(client, "remember", **fact, namespace="", ttlSeconds=0, paths=[""], priority=0)
+        assert "`value`" in await call(client, "remember", fails=True, **fact | {"value": ""})
+        await call(client, "switch_task", sessionId="project", goal="")
+        forgotten = await call(client, "forget", sessionId="project", key="money", namespace="")
+        assert list(json.loads(forgotten).values()) == [1]
+
+
+@pytest.mark.parametrize(
+    "meant",
+    [
+        {"budget": {"window": 900, "reserve": 0}},
+        {"conversation": {"window": 0}},
+        {"position": {"line": 0, "character": 0}},
+        {"lookup": {"kind": "map"}},
+        {"unknown": ""},
+    ],
+)
+def test_what_is_empty_on_purpose_stays(meant):
+    assert without_empties(meant, Arguments) == meant
+
+
+async def test_arguments_that_are_not_listed_work_and_lines_are_given_once(shop, connect):
+    asked = {"mode": "full", "query": "rate_for", "sessionId": "chat", "skipSeen": True}
+    async with connect(shop.root) as client:
+        unlisted = {"format": "xml", "order": "changeTime", "omit": ["open"]}
+        assert "<context>" in await call(client, **asked, **unlisted)
+        again = await call(client, **asked)
+        assert "Already given: " in again
+        assert "RATES[country]" not in again
 
 
 async def test_an_agent_gets_context_by_mode_and_sees_what_it_has_just_written(shop, connect):
@@ -94,7 +162,7 @@ async def test_a_mistake_comes_back_with_its_mend(shop, connect):
         "`mode` is required": {},
         "Did you mean `path`": {"mode": "full", "paht": "shop/tax.py"},
         "`line` needs `path`": {"mode": "full", "line": 3},
-        "counting from 1": {"mode": "full", "path": "shop/tax.py", "line": 0},
+        "counting from 1": {"mode": "full", "path": "shop/tax.py", "line": -1},
         "past the end": {"mode": "full", "path": "shop/tax.py", "line": 99},
         "`scope.paths`": {"mode": "full", "path": "shop"},
         "outside the workspace": {"mode": "full", "path": "../mcp.log"},

@@ -9,7 +9,7 @@ Schema = dict[str, Any]
 
 
 def schema_of(kind: type, descriptions: Mapping[str, str]) -> Schema:
-    """Only the described fields, and with no `$ref` or `anyOf`, which some models' APIs refuse."""
+    """Only the fields named, and with no `$ref` or `anyOf`, which some models' APIs refuse."""
     whole = msgspec.json.schema(kind)
 
     def plain(schema: Schema, prefix: str) -> Schema:
@@ -24,10 +24,15 @@ def schema_of(kind: type, descriptions: Mapping[str, str]) -> Schema:
         if "properties" not in schema:
             return {"type": schema["type"]}
         properties = {
-            name: plain(field, f"{prefix}{name}.") | {"description": descriptions[prefix + name]}
+            name: plain(field, f"{prefix}{name}.") | _unless_empty("description", description)
             for name, field in schema["properties"].items()
-            if prefix + name in descriptions
+            if (description := descriptions.get(prefix + name)) is not None
         }
-        return {"type": "object", "properties": properties, "required": schema["required"]}
+        required = _unless_empty("required", schema["required"])
+        return {"type": "object", "properties": properties} | required
 
     return plain(whole, "")
+
+
+def _unless_empty(keyword: str, value: object) -> Schema:
+    return {keyword: value} if value else {}

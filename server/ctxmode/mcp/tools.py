@@ -12,16 +12,17 @@ from mcp.types import Tool, ToolAnnotations
 from ctxmode.ipc.workspace import Caller, Workspace
 from ctxmode.mcp import descriptions
 from ctxmode.mcp.arguments import Arguments, request_from
+from ctxmode.mcp.empties import without_empties
 from ctxmode.mcp.schemas import schema_of
 from ctxmode.printing import printable
 from ctxmode.protocol import conversations
-from ctxmode.protocol.validation import one_of, parse
+from ctxmode.protocol.validation import Params, one_of, parse
 from ctxmode.settings.roots import check_root, workspace_around
 from ctxmode_index.errors import UsageError
 
 INDEX_WAIT_SECONDS = 5.0
 ASSEMBLE_CONTEXT = "assemble_context"
-MEMORY_TOOLS = {
+MEMORY_TOOLS: dict[str, tuple[str, type[Params], str]] = {
     "remember": ("context/remember", conversations.Remember, descriptions.REMEMBER),
     "forget": ("context/forget", conversations.Forget, descriptions.FORGET),
     "list_facts": ("context/facts", conversations.ListFacts, descriptions.LIST_FACTS),
@@ -57,12 +58,14 @@ class Tools:
             advice = "The user can configure it as `ctxmode mcp -C FOLDER`."
             raise UsageError(f"{refusal} {advice}") from None
         if name == ASSEMBLE_CONTEXT:
-            return self._assemble(parse(arguments, Arguments), asked_at, while_waiting)
+            given = parse(without_empties(arguments, Arguments), Arguments)
+            return self._assemble(given, asked_at, while_waiting)
         if name not in MEMORY_TOOLS:
             advice = one_of(name, [tool.name for tool in self.listing])
             raise UsageError(f"There is no tool `{name}`. {advice}")
-        method = MEMORY_TOOLS[name][0]
-        result = self._workspace.run(lambda call: call(method, arguments, while_waiting))
+        method, kind, _ = MEMORY_TOOLS[name]
+        params = without_empties(arguments, kind)
+        result = self._workspace.run(lambda call: call(method, params, while_waiting))
         return [msgspec.json.encode(result).decode()]
 
     def close(self) -> None:
@@ -103,11 +106,12 @@ def _why_partial(status: dict[str, Any]) -> str:
 
 
 def _why_empty(given: Arguments, answer: dict[str, Any]) -> str:
-    if answer["omitted"]:
-        return "Nothing fits. Give a larger `budget`."
-    if given.mode == "reset":
+    """What is asked for and not found has a note of its own, if there is room for one."""
+    if given.mode == "reset" and not answer["omitted"]:
         return "Mode `reset` reads only a selection. Give `path`, `line` and `endLine`."
-    return "Nothing was found. Give a `query` or a `path`, other words, or a wider scope."
+    if given.is_asked or answer["omitted"]:
+        return "Nothing fits. Give a larger `budget`."
+    return "There is no work in hand. Give a `query`, a `lookup` or a `path`."
 
 
 def _listing() -> list[Tool]:
@@ -122,8 +126,9 @@ def _listing() -> list[Tool]:
             description=description,
             input_schema=schema,
             annotations=ToolAnnotations(
-                read_only_hint=name in READ_ONLY,
-                destructive_hint=name == "forget",
+                # Each is left out where the protocol's default says the same.
+                read_only_hint=name in READ_ONLY or None,
+                destructive_hint=None if name in (*READ_ONLY, "forget") else False,
                 open_world_hint=False,
             ),
         )
