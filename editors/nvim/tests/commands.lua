@@ -21,6 +21,7 @@ function M.the_window_lists_previews_and_jumps()
   equal(user.screen(), vim.trim(user.assemble().text))
   user.press("<Tab>j<CR>")
   equal({ vim.fn.expand("%:t"), vim.fn.line("."), #vim.api.nvim_list_wins() }, { "tax.py", 8, 1 })
+  equal(vim.fn.expand("<cword>"), "rate_for")
 
   user.will_pick("Money")
   vim.cmd("Ctxmode unpin")
@@ -37,15 +38,39 @@ function M.items_go_to_the_quickfix_list_but_an_old_side_has_no_place()
   vim.cmd("Ctxmode quickfix")
   vim.cmd("cc 2")
   equal({ vim.fn.expand("%:t"), vim.fn.line(".") }, { "tax.py", 8 })
+  equal(vim.fn.expand("<cword>"), "rate_for")
 
+  vim.fn.delete("web/banner.ts")
+  user.begin("shop/cart.py", 31)
   vim.cmd("Ctxmode changes")
-  assert(vim.fn.search("^ old side") > 0, user.screen())
+  assert(vim.fn.search("^ old side.*banner") > 0, user.screen())
   user.press("<CR>")
   user.was_told("in no file")
   user.press("Q")
-  equal(#vim.tbl_filter(function(entry)
-    return entry.valid == 0
-  end, vim.fn.getqflist()), 1)
+  local gone = vim.iter(vim.fn.getqflist()):find(function(entry)
+    return vim.startswith(entry.text, "web/banner.ts [changed]")
+  end)
+  equal(gone.valid, 0)
+end
+
+function M.commits_notes_and_a_miss_are_listed()
+  for _, subject in ipairs({ "Older", "Newer" }) do
+    vim.fn.writefile({ "# " .. subject }, "shop/tax.py", "a")
+    vim.fn.system({ "git", "commit", "-am", subject })
+  end
+  vim.fn.writefile({ "# fresh" }, "shop/tax.py", "a")
+  user.begin("shop/cart.py", 31)
+  vim.cmd("Ctxmode question what changed lately?")
+  local order = "commit .*Not committed: shop/tax.py.*Newer.*Older.*For the diff"
+  assert(user.screen():find(order), user.screen())
+  user.press("<CR>")
+  user.was_told("in no file")
+  user.press("Q")
+  has(user.screen(), "For the diff")
+
+  vim.cmd("Ctxmode question why was Cart.total changed?")
+  has(vim.api.nvim_win_get_config(0).title[1][1], "no match")
+  assert(user.screen():find("^ No commit was found"), user.screen())
 end
 
 function M.the_statusline_shows_indexing_and_a_folder_as_text()

@@ -50,8 +50,11 @@ export interface Answer {
   text: string;
   tokens: number;
   index: { complete: boolean };
-  items: (CodeItem | Recollection)[];
+  items: (CodeItem | TextItem)[];
   omitted: { path: string; symbol: string | null; reason: string }[];
+  /** Present if something was asked for. The items are then in the order of reading. */
+  match?: "strong" | "weak" | "none";
+  notes?: string[];
 }
 
 interface Item {
@@ -66,13 +69,14 @@ interface Item {
 export interface CodeItem extends Item {
   path: string;
   uri: string;
-  range: Range;
+  selectionRange: Range;
   symbol: string | null;
   change: string | null;
   side?: "old";
 }
 
-export interface Recollection extends Item, Partial<FactName> {
+/** What is in no file: a fact, a message, a commit or an overview. */
+export interface TextItem extends Item, Partial<FactName> {
   pinned?: boolean;
 }
 

@@ -3,7 +3,7 @@
 import { posix } from "node:path";
 import * as vscode from "vscode";
 import type { Shown } from "./follower";
-import type { Answer, CodeItem, FactName, Facts, Recollection } from "./protocol";
+import type { Answer, CodeItem, FactName, Facts, TextItem } from "./protocol";
 import { age, counted, dotted, fenced, literal, oneLine } from "./text";
 
 export interface Row extends vscode.TreeItem {
@@ -20,15 +20,19 @@ const ICONS: Record<string, [icon: string, colour?: string]> = {
   definition: ["symbol-method"],
   usage: ["references", "charts.green"],
   retrieved: ["search"],
+  commit: ["git-commit"],
+  overview: ["map"],
 };
 
 const OMISSIONS: Record<string, string> = { budget: "no room in the budget" };
 
 export function rowsOf({ answer, facts }: Shown): Row[] {
   const items = answer?.items ?? [];
-  const included = items.filter((item) => !isPin(item)).sort(newestFirst);
+  const included = items.filter((item) => !isPin(item));
+  if (!answer?.match) included.sort(newestFirst);
   return [
     group("Pinned", Expanded, facts ? pinRows(facts, items.filter(isPin)) : []),
+    group("Notes", Expanded, answer?.notes?.map(noteRow) ?? []),
     // Folded and above the long list, where it would not be found.
     group("Left out", Collapsed, answer?.omitted.map(omissionRow) ?? []),
     group("Included", Expanded, included.map(itemRow)),
@@ -40,23 +44,28 @@ function group(label: string, state: vscode.TreeItemCollapsibleState, children: 
   return { id: label, label, description, collapsibleState: state, children };
 }
 
-function itemRow(item: CodeItem | Recollection): Row {
+function itemRow(item: CodeItem | TextItem): Row {
   const [icon, colour] = ICONS[item.source] ?? ["comment"];
   const when = item.changedAt && age(item.changedAt);
   const tokens = counted(item.tokens, "token");
   const iconPath = new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined);
   if (!("path" in item)) {
     const description = dotted(item.source, when, tokens, item.reason);
-    return { label: oneLine(item.text), description, iconPath, tooltip: item.text };
+    return {
+      label: oneLine(item.text.split("\n", 1)[0] ?? ""),
+      description,
+      iconPath,
+      tooltip: item.text,
+    };
   }
   const file = posix.basename(item.path);
-  const line = lineOf(item);
+  const line = item.selectionRange.start.line;
   const isOld = item.side === "old";
   const heading = dotted(`${item.path}:${line + 1}`, item.source, item.change, when, tokens);
   const tooltip = new vscode.MarkdownString()
     .appendMarkdown(`${literal(heading)}\n\n${literal(item.reason)}\n\n`)
     .appendMarkdown(fenced(item.text, posix.extname(file).slice(1).replace(/\W/g, "")));
-  const command = isOld ? undefined : jumpTo(item.uri, line); // its lines are gone
+  const command = isOld ? undefined : jumpTo(item); // its lines are gone
   // A side bar is too narrow for one line, so the place and the reason get a second.
   const why = dotted(`${file}:${line + 1}`, item.reason);
   return {
@@ -70,23 +79,17 @@ function itemRow(item: CodeItem | Recollection): Row {
   };
 }
 
-/** An item may begin with imports or a class's header, and only then skip to its symbol. */
-function lineOf({ range, source, symbol, text }: CodeItem): number {
-  const [first = "", ...later] = text.split(/\n\s*…(?=\n|$)/).filter(Boolean);
-  const last = later.at(-1);
-  const name = symbol?.split(".").at(-1);
-  const isNamedIn = (lines: string) => lines.split(/[^\p{L}\p{N}_]/u).some((w) => w && w === name);
-  const isInLast = last && !isNamedIn(first) && (isNamedIn(last) || source === "cursor");
-  return isInLast ? range.end.line - last.trimStart().split("\n").length : range.start.line;
-}
-
-function jumpTo(uri: string, line: number): vscode.Command {
-  const selection = new vscode.Range(line, 0, line, 0);
+function jumpTo({ uri, selectionRange: { start, end } }: CodeItem): vscode.Command {
+  const selection = new vscode.Range(start.line, start.character, end.line, end.character);
   return {
     title: "Go to Code",
     command: "vscode.open",
     arguments: [vscode.Uri.parse(uri), { selection }],
   };
+}
+
+function noteRow(note: string): Row {
+  return { label: oneLine(note), tooltip: note, iconPath: new vscode.ThemeIcon("info") };
 }
 
 function omissionRow({ path, symbol, reason }: Answer["omitted"][number]): Row {
@@ -100,7 +103,7 @@ function omissionRow({ path, symbol, reason }: Answer["omitted"][number]): Row {
   };
 }
 
-function pinRows({ facts, rules }: Facts, sent: Recollection[]): Row[] {
+function pinRows({ facts, rules }: Facts, sent: TextItem[]): Row[] {
   const ruleRows = rules.map((rule) => {
     const item = sent.find(({ text }) => text === rule);
     return pinRow(rule, item, ".ctxmode.toml");
@@ -114,7 +117,7 @@ function pinRows({ facts, rules }: Facts, sent: Recollection[]): Row[] {
   return [...ruleRows, ...factRows];
 }
 
-function pinRow(text: string, sent?: Recollection, origin?: string): Row {
+function pinRow(text: string, sent?: TextItem, origin?: string): Row {
   return {
     label: oneLine(text),
     description: dotted(sent ? counted(sent.tokens, "token") : "not sent", origin),
@@ -123,12 +126,12 @@ function pinRow(text: string, sent?: Recollection, origin?: string): Row {
   };
 }
 
-function isPin(item: CodeItem | Recollection): boolean {
+function isPin(item: CodeItem | TextItem): boolean {
   return "pinned" in item && item.pinned === true;
 }
 
 /** The cursor's code counts as the newest, as it does in the server's order. */
-function newestFirst(one: CodeItem | Recollection, other: CodeItem | Recollection): number {
+function newestFirst(one: CodeItem | TextItem, other: CodeItem | TextItem): number {
   return (
     Number(other.source === "cursor") - Number(one.source === "cursor") ||
     (other.changedAt ?? "").localeCompare(one.changedAt ?? "") ||

@@ -35,7 +35,7 @@ async function contextFor(
     review: input.changesSince ? { base: input.changesSince } : undefined,
   };
   let tokens = Math.floor(
-    Math.min(input.tokens ?? assembler.budget, caller?.tokenBudget ?? Infinity),
+    Math.min(input.tokens || assembler.budget, caller?.tokenBudget ?? Infinity),
   );
   while (tokens >= 1) {
     if (cancellation.isCancellationRequested) throw new vscode.CancellationError();

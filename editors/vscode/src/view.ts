@@ -52,7 +52,8 @@ function headline(shown: Shown): string {
     problem,
     ...(status?.problems ?? []),
     answer?.index.complete === false && "Still indexing, so this may be incomplete.",
-    answer?.items.length === 0 && whyEmpty(shown),
+    answer?.match === "weak" && "The match is weak.",
+    (answer?.match === "none" || answer?.items.length === 0) && whyEmpty(shown),
   ]
     .filter(Boolean)
     .join(" ");

@@ -128,6 +128,18 @@ const steps = {
     await code.row(/parcel_weight.*cursor/).waitFor();
   },
 
+  async "lists what changed lately with its notes, and says when nothing was found"() {
+    await code.run("ctxmode: Context for a Question");
+    await code.answer("Context for a Question", "what changed lately?");
+    await code.row(/Not committed: .*rate_for.*commit/).waitFor();
+    await code.row("For the diff of what is not committed").waitFor();
+    await code.run("ctxmode: Context for a Question");
+    await code.answer("Context for a Question", "why was parcel_weight changed?");
+    await code.sidebar.getByText("Nothing was found").waitFor();
+    await code.row("No commit was found").waitFor();
+    await code.sidebar.getByRole("button", { name: "Follow the Cursor" }).click();
+  },
+
   async "shows a file's name and text as text"() {
     await code.run("ctxmode: Context for a Question");
     await code.answer("Context for a Question", "odd_markup");
@@ -167,7 +179,7 @@ const steps = {
   async "gives context for my changes"() {
     await code.run("ctxmode: Context for My Changes");
     await code.sidebar.getByText("For your changes").waitFor();
-    await code.row(/rate_for.*old version/).waitFor();
+    await code.row(/rate_for.*changed/).waitFor();
     const text = await code.copy();
     assert.match(text, /The standard tax rate/);
     assert.match(text, /The usual tax rate/);

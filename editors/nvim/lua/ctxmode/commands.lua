@@ -15,6 +15,8 @@ local M = {}
 
 ---@alias ctxmode.Action fun(argument: string, params: ctxmode.Params)
 
+local MATCHES = { weak = "weak match", none = "no match" }
+
 ---@param answer ctxmode.Answer
 ---@param params ctxmode.Params
 local function title_of(answer, params)
@@ -22,12 +24,14 @@ local function title_of(answer, params)
   local chosen = choice.get(root)
   local reads = choice.resolve(root, params) == "full" and "everything" or "working set"
   local question = params.query and vim.fn.strcharpart(params.query, 0, 48)
-  return table.concat({
+  local parts = {
     params.review and "My changes" or question or "Context",
     chosen.mode and chosen.label or "auto: " .. reads,
     ("%d of %d tokens"):format(answer.tokens, config.options.budget),
-    not answer.index.complete and "still indexing" or nil,
-  }, " · ")
+  }
+  vim.list_extend(parts, { MATCHES[answer.match] })
+  vim.list_extend(parts, answer.index.complete and {} or { "still indexing" })
+  return table.concat(parts, " · ")
 end
 
 ---@param use fun(shown: ctxmode.Shown)
@@ -39,7 +43,7 @@ local function with_answer(use)
     if err then
       return report.problem(err.message)
     end
-    use({ answer = answer, title = title_of(answer, params), question = params.query })
+    use({ answer = answer, title = title_of(answer, params) })
   end
 end
 

@@ -1,4 +1,5 @@
 -- An answer's items as people read them.
+local ENCODING = require("ctxmode.server").ENCODING
 local report = require("ctxmode.report")
 
 local M = {}
@@ -6,7 +7,8 @@ local M = {}
 local UNITS =
   { { "y", 365 * 86400 }, { "mo", 30 * 86400 }, { "d", 86400 }, { "h", 3600 }, { "m", 60 } }
 
----For a question, the best first. Otherwise the cursor's, and then the newest change first.
+---What was asked for comes in the order in which it is to be read. Otherwise the cursor's item
+---is first, and then the newest change.
 ---@param shown ctxmode.Shown
 ---@return ctxmode.Item[]
 function M.in_order(shown)
@@ -16,7 +18,7 @@ function M.in_order(shown)
       table.insert(items, item)
       -- ISO times sort as text.
       local recency = item.source == "cursor" and "z" or item.changedAt or ""
-      ranks[item] = { shown.question and item.score or recency, index }
+      ranks[item] = { shown.answer.match and -index or recency, index }
     end
   end
   table.sort(items, function(a, b)
@@ -73,13 +75,18 @@ function M.to_quickfix(shown)
         valid = false,
       }
     end
+    local place = { uri = item.uri, range = item.selectionRange }
     return {
       filename = vim.uri_to_fname(item.uri),
       module = item.path:find("%c") and report.one_line(item.path) or nil, -- shown in its place
-      lnum = item.range.start.line + 1,
+      lnum = item.selectionRange.start.line + 1,
+      col = vim.lsp.util.locations_to_items({ place }, ENCODING)[1].col,
       text = report.one_line(text),
     }
   end, M.in_order(shown))
+  for _, note in ipairs(shown.answer.notes or {}) do
+    table.insert(entries, { text = report.one_line(note), valid = false })
+  end
   vim.fn.setqflist({}, " ", { title = report.one_line(shown.title), items = entries })
   vim.cmd("botright copen")
   vim.bo.modeline = false -- a file or a heading can be named like one

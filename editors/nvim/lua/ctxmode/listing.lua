@@ -1,4 +1,4 @@
--- Lays an answer out as a table: what is in it and why, what is pinned, what was left out.
+-- Lays an answer out as a table: what is in it and why, its notes, pins and omissions.
 local items = require("ctxmode.items")
 local one_line = require("ctxmode.report").one_line
 
@@ -59,18 +59,16 @@ end
 
 ---@param item ctxmode.Item
 local function item_row(item)
-  local where = item.path and ("%s:%d"):format(item.path, item.range.start.line + 1)
+  local where = item.path and ("%s:%d"):format(item.path, item.selectionRange.start.line + 1)
   return {
     item = item,
     { item.side == "old" and "old side" or item.source, SOURCE_GROUPS[item.source] or "String" },
     { where and short_path(where) or "" },
-    {
-      shortened(where and (item.symbol or "") or item.text),
-      "Function",
-    },
+    { shortened(item.symbol or ""), "Function" },
     { items.age(item), right = true },
     { tostring(item.tokens), "Number", right = true },
-    { item.reason, "Comment" },
+    -- What is in no file is told by its first line, which only the last column has room for.
+    where and { item.reason, "Comment" } or { item.text:match("[^\n]*") },
   }
 end
 
@@ -96,9 +94,9 @@ function M.lines(shown)
   section(nil, vim.iter(answer.items):map(pin_row):totable())
 
   local rows = vim.tbl_map(item_row, items.in_order(shown))
-  if #rows == 0 then
+  if #rows == 0 and not answer.notes then
     rows = { { { "No code is in this context. Select some, or try `:Ctxmode mode`.", "Comment" } } }
-  else
+  elseif #rows > 0 then
     table.insert(
       rows,
       1,
@@ -108,6 +106,12 @@ function M.lines(shown)
     )
   end
   section(nil, rows)
+  section(
+    nil,
+    vim.tbl_map(function(note)
+      return { { note, "DiagnosticInfo" } }
+    end, answer.notes or {})
+  )
 
   rows = vim
     .iter(answer.omitted)

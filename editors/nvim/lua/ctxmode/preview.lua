@@ -67,13 +67,10 @@ local function jump(item, win)
     vim.api.nvim_set_current_win(win)
   end
   if item.source == "cursor" then
-    return -- the user is there already, whereas its range begins at the imports
+    return -- the user is there already
   end
-  local start = { line = item.range.start.line, character = 0 }
-  vim.lsp.util.show_document(
-    { uri = item.uri, range = { start = start, ["end"] = start } },
-    "utf-8"
-  )
+  local place = { uri = item.uri, range = item.selectionRange }
+  vim.lsp.util.show_document(place, require("ctxmode.server").ENCODING)
 end
 
 ---@param shown ctxmode.Shown
@@ -134,7 +131,7 @@ function M.open(shown, view)
         close()
         jump(item, origin)
       elseif item then
-        report.info("That text is in no file now. Tab shows it.")
+        report.info("That text is in no file. Tab shows it.")
       end
     end,
   }

@@ -28,6 +28,7 @@
 ---@field path? string
 ---@field uri? string
 ---@field range? lsp.Range
+---@field selectionRange? lsp.Range
 ---@field symbol? string
 ---@field changedAt? string
 ---@field change? string
@@ -41,9 +42,10 @@
 ---@field index { complete: boolean }
 ---@field items ctxmode.Item[]
 ---@field omitted { path: string, symbol: string?, reason: string }[]
+---@field match? "strong"|"weak"|"none"
+---@field notes? string[]
 
 ---An answer as it is shown to the user.
 ---@class ctxmode.Shown
 ---@field answer ctxmode.Answer
 ---@field title string
----@field question? string
