@@ -1,22 +1,16 @@
 """What changed in each file and when, function by function."""
 
 from ctxmode_index.changes.compare import Piece
+from ctxmode_index.changes.diff import Difference, differences
 from ctxmode_index.changes.draft import Draft, Point
 from ctxmode_index.changes.log import ChangeLog, Recency
-from ctxmode_index.changes.timeline import (
-    UNKNOWN,
-    Change,
-    Edit,
-    State,
-    Timeline,
-    Version,
-    edits_between,
-)
+from ctxmode_index.changes.timeline import UNKNOWN, Change, Edit, State, Timeline, Version
 
 __all__ = [
     "UNKNOWN",
     "Change",
     "ChangeLog",
+    "Difference",
     "Draft",
     "Edit",
     "Piece",
@@ -25,5 +19,5 @@ __all__ = [
     "State",
     "Timeline",
     "Version",
-    "edits_between",
+    "differences",
 ]

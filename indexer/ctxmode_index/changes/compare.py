@@ -1,8 +1,8 @@
 """Compares two versions of a file piece by piece.
 
 A piece is a function, or one line outside every function. Matching whole functions by their text
-means that moving one changes nothing, and that no edit is ever charged to a neighbour, as it can
-be by a line diff that has two equal braces to choose from.
+means that no edit is ever charged to a neighbour, as it can be by a line diff that has two equal
+braces to choose from. A piece that has changed places counts as changed.
 """
 
 from collections import defaultdict, deque
@@ -11,6 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
+from ctxmode_index.changes.diff import differences
 from ctxmode_index.document import Document, common_ends
 from ctxmode_index.syntax.outline import Symbol
 
@@ -51,25 +52,79 @@ def compare(new: Document, old: Document | None) -> Comparison:
     edited = [
         function
         for function in functions
-        if function.rows.start < middle.stop
+        if function.rows.start <= middle.stop
         and function.rows.stop >= middle.start
         and function not in twins
     ]
-    loose = [row for row in _loose_rows(middle, functions) if lines[row].strip()]
+    pieces = _pieces(new, middle)
+    kept, displaced, bereft = _align(pieces, _pieces(old, old_middle) if old else [])
+    loose = [piece for piece in pieces if not piece.qualified_name]
+    for piece in loose:
+        origins[piece.rows.start] = kept[piece].rows.start if piece in kept else NEW
 
     spare: dict[str, deque[int]] = defaultdict(deque)
     matched = set(twins.values())
     replaced = (f.rows for f in old_functions if f not in matched)
+    taken = {origins[piece.rows.start] for piece in loose}
     for row in chain(_loose_rows(old_middle, old_functions), *replaced):
-        if row in old_middle:
+        if row in old_middle and row not in taken:
             spare[old_lines[row]].append(row)
-    for row in chain(loose, *(function.rows for function in edited)):
+    for row in chain.from_iterable(piece.rows for piece in (*loose, *edited)):
         if origins[row] == NEW and (rows := spare.get(lines[row])):
             origins[row] = rows.popleft()
 
     changed = [(function, _differing_rows(function.rows, origins)) for function in edited]
-    changed += [(_piece(new, range(r, r + 1)), [r]) for r in loose if origins[r] == NEW]
+    owners = {symbol.qualified_name for symbol in new.outline.symbols} | {""}
+    for piece in pieces:
+        row, twin = piece.rows.start, twins.get(piece, piece)
+        # Under a class that was renamed, a method has stayed where it was.
+        has_new_owner = twin.qualified_name != piece.qualified_name and _owner(twin) in owners
+        is_moved = has_new_owner or (piece not in kept and origins[row] in displaced)
+        if (is_moved or origins[row] == NEW) and (piece in twins or not piece.qualified_name):
+            changed.append((piece, list(piece.rows)))
+    if gone := bereft and bereft.difference(origins):
+        changed += ((piece, list(piece.rows)) for piece in _neighbours(new, origins, gone))
     return Comparison(origins, changed)
+
+
+def _pieces(document: Document, rows: range) -> list[Piece]:
+    """Those that reach into the rows, in order."""
+    functions, lines = document.derived(_functions), document.lines
+    found = [f for f in functions if f.rows.start < rows.stop and rows.start < f.rows.stop]
+    loose = (row for row in _loose_rows(rows, functions) if lines[row].strip())
+    found += (_piece(document, range(row, row + 1)) for row in loose)
+    return sorted(found, key=lambda piece: piece.rows.start)
+
+
+def _align(new: list[Piece], old: list[Piece]) -> tuple[dict[Piece, Piece], set[int], set[int]]:
+    """The pieces that have kept their order, each with its old self.
+
+    Then the first rows of the other old pieces, and of those the lines that nothing has replaced.
+    """
+    found = differences(*([str(piece.fingerprint) for piece in side] for side in (old, new)))
+    gone, come = ({at for each in found for at in each[side]} for side in (0, 1))
+    kept = zip(
+        (piece for at, piece in enumerate(new) if at not in come),
+        (piece for at, piece in enumerate(old) if at not in gone),
+        strict=True,
+    )
+    removed = (old[at] for each in found if not each.new for at in each.old)
+    bereft = {piece.rows.start for piece in removed if not piece.qualified_name}
+    return dict(kept), {old[at].rows.start for at in gone}, bereft
+
+
+def _neighbours(document: Document, origins: list[int], gone: set[int]) -> Iterator[Piece]:
+    """The lines outside functions that stood right next to one that is gone, to stand for it."""
+    for row in _loose_rows(range(len(origins)), document.derived(_functions)):
+        is_beside = origins[row] != NEW and not gone.isdisjoint(
+            (origins[row] - 1, origins[row] + 1)
+        )
+        if is_beside and document.lines[row].strip():
+            yield _piece(document, range(row, row + 1))
+
+
+def _owner(function: Piece) -> str:
+    return function.qualified_name.rpartition(".")[0]
 
 
 def _functions(document: Document) -> list[Piece]:
@@ -117,5 +172,10 @@ def _differing_rows(rows: range, origins: list[int]) -> list[int]:
     return (
         [row for row in rows if origins[row] == NEW]
         or [row for row in rows[1:] if origins[row] != origins[row - 1] + 1]
-        or [rows[-1]]
+        or [rows[0] if _follows_a_gap(rows[0], origins) else rows[-1]]
     )
+
+
+def _follows_a_gap(row: int, origins: list[int]) -> bool:
+    above = origins[row - 1] if row else -1
+    return origins[row] != above + 1 and (not row or above != NEW)

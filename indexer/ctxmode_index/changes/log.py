@@ -1,6 +1,6 @@
 """What has changed in one workspace folder, as of one moment."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ctxmode_index.caching import cached_property
@@ -19,6 +19,7 @@ class Uncommitted:
     committed: Document | None
     staged: Document | None
     is_modified: bool  # if not, the staged version is the one on disk
+    blobs: tuple[str, ...]  # the ids that git could have for the one on disk
     times: Times = field(default_factory=dict)
 
     def timeline(self, saved: Document, history: History | None, time_of: TimeOf) -> Timeline:
@@ -40,6 +41,7 @@ class ChangeLog:
 
     uncommitted: Mapping[str, Uncommitted] = field(default_factory=dict)
     histories: Sequence[History] = ()  # each before those nested in it
+    other_modes: Collection[str] = ()  # executable on disk and not in git's index, or the reverse
     # Handed from one log to the next, since a save changes one file's timeline and no other.
     timelines: dict[str, tuple[object, Timeline]] = field(default_factory=dict)
 

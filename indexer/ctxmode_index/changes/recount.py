@@ -5,14 +5,14 @@ marks so. The versions of such files are decoded, and compared here. Only row nu
 """
 
 from collections.abc import Callable, Collection, Iterable
-from difflib import SequenceMatcher
 from itertools import islice
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from ctxmode_index.changes.diff import differences
 from ctxmode_index.changes.patches import LONE_CR, ONLY_BLANKS, FilePatch, Hunk
-from ctxmode_index.document import common_ends, indent_of
+from ctxmode_index.document import indent_of
 from ctxmode_index.git.repository import Repository
 from ctxmode_index.policy.builtin import reason_by_name
 from ctxmode_index.policy.content import LARGEST_CODE
@@ -20,7 +20,6 @@ from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.text.decoding import decode
 
 MOST_COMPARISONS = 500  # the latest; of older commits it is only known that they touched the file
-MOST_COMPARED_LINES = 10_000  # between the first difference and the last
 FILES_AT_ONCE = 32
 
 FilePatches = dict[str, list[tuple[int, FilePatch]]]  # by today's name; with ages, the latest first
@@ -109,15 +108,8 @@ def _lines(content: bytes) -> list[str] | None:
 def _compared(old: list[str] | None, new: list[str] | None) -> list[Hunk] | None:
     if old is None or new is None:
         return None
-    prefix, suffix = common_ends(old, new)
-    old, new = (lines[prefix : len(lines) - suffix] for lines in (old, new))
-    if max(len(old), len(new)) > MOST_COMPARED_LINES:
-        return None
     hunks = []
-    for tag, start, stop, row, end in SequenceMatcher(None, old, new).get_opcodes():
-        if tag != "equal":
-            indents = (indent_of(line) for line in old[start:stop] if line.strip() and row == end)
-            hunks.append(
-                Hunk(prefix + row, stop - start, end - row, min(indents, default=ONLY_BLANKS))
-            )
+    for gone, come in differences(old, new):
+        indents = (indent_of(old[row]) for row in gone if old[row].strip() and not come)
+        hunks.append(Hunk(come.start, len(gone), len(come), min(indents, default=ONLY_BLANKS)))
     return hunks

@@ -112,12 +112,6 @@ class Version(NamedTuple):
     timeline: Timeline
 
 
-def edits_between(old: Document | None, new: Document) -> list[Edit]:
-    """What the second version has that the first has not."""
-    earlier = Version(old, Timeline.committed(old, None)) if old else None
-    return Timeline.after(earlier, new, "modified", lambda _: 0).edits
-
-
 def _edits(document: Document, marks: list[Change]) -> list[Edit]:
     chunk_starts = [chunk.start for chunk in document.outline.chunks]
 

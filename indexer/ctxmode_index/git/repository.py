@@ -12,6 +12,7 @@ from ctxmode_index.git.process import GitError, run, stream
 
 _SUBMODULE_MODE = "160000"
 _LINK_MODE = "120000"
+_EXECUTABLE_MODE = "100755"
 _BLOCK_BYTES = 1 << 20
 # What people do link in a git folder, or what other repositories and programs keep there.
 _NO_HISTORY = {
@@ -34,9 +35,18 @@ class Tracked(NamedTuple):
     staged: str | None = None
     committed: str | None = None
     is_sparse: bool = False  # left out of the work tree on purpose
+    is_executable: bool = False  # as it is staged
 
 
 UNTRACKED = Tracked()
+
+
+class Origin(NamedTuple):
+    """What a commit has of a file."""
+
+    path: str
+    blob: str | None  # None if it has no such file
+    is_executable: bool = False
 
 
 class Contents(NamedTuple):
@@ -106,12 +116,13 @@ class Repository:
             if mode == _SUBMODULE_MODE:
                 nested.append(path)
             elif stage != "3" or path not in files:  # in a conflict, "ours" stands for the index
+                is_sparse = tag == "S" and mode != _LINK_MODE
                 files[path] = Tracked(
-                    blob, blob if head else None, tag == "S" and mode != _LINK_MODE
+                    blob, blob if head else None, is_sparse, mode == _EXECUTABLE_MODE
                 )
-        for path, _, committed in self.staged_against(head) if head and not named else ():
+        for path, origin in self.staged_against(head) if head and not named else ():
             if path in files:
-                files[path] = files[path]._replace(committed=committed)
+                files[path] = files[path]._replace(committed=origin.blob)
         return Contents(files, nested)
 
     def files_named(self, commit: str, names: Sequence[str]) -> dict[str, bytes | None]:
@@ -178,8 +189,8 @@ class Repository:
 
     def staged_against(
         self, commit: str, *, follow_renames: bool = False
-    ) -> Iterator[tuple[str, str, str | None]]:
-        """Each path at which the index differs from a commit, with its path and blob there."""
+    ) -> Iterator[tuple[str, Origin]]:
+        """Each path at which the index differs from a commit, with what the commit has."""
         renames = "--find-renames" if follow_renames else "--no-renames"
         arguments = ["diff-index", "-z", "--cached", "--relative", renames, commit, "--"]
         fields = iter(run(self.folder, arguments).split("\0")[:-1])
@@ -187,7 +198,13 @@ class Repository:
             mode, _, blob, _, status = details.split(" ")
             old_path = next(fields)
             path = next(fields) if status.startswith("R") else old_path
-            yield path, old_path, blob if mode.startswith(":100") else None
+            is_file = mode.startswith(":100")
+            yield path, Origin(old_path, blob if is_file else None, mode[1:] == _EXECUTABLE_MODE)
+
+    def trusts_modes(self) -> bool:
+        """Whether the disk can tell that a file is executable, which on Windows it cannot."""
+        asked = ["config", "--type=bool", "--default=true", "--get", "core.fileMode"]
+        return self.run(asked).strip() == "true"
 
     def _check_that_it_belongs_to(self, top: Path) -> None:
         """A download's `.git` could point at another project, whose files would count as its."""

@@ -5,7 +5,7 @@ from ctxmode_index.indexing.indexer import NOT_IN_THE_CLONE, sources_of
 from ctxmode_index.indexing.ingest import PARSE_SECONDS, content_cache, read_texts
 from ctxmode_index.indexing.live import LiveIndex
 from ctxmode_index.indexing.overlay import Analyser, Content, Overlay
-from ctxmode_index.indexing.versions import versions_at
+from ctxmode_index.indexing.versions import changed_since, read_versions
 from ctxmode_index.indexing.watcher import Watcher
 from ctxmode_index.indexing.workers import Workers
 
@@ -19,8 +19,9 @@ __all__ = [
     "Overlay",
     "Watcher",
     "Workers",
+    "changed_since",
     "content_cache",
     "read_texts",
+    "read_versions",
     "sources_of",
-    "versions_at",
 ]

@@ -214,7 +214,8 @@ class Indexer:
         except FileNotFoundError:
             return None
         is_same = state.blobs == known.blobs and (state.blobs or state.skipped == known.skipped)
-        return replace(known, stamp=state.stamp) if is_same else None
+        restamped = replace(known, stamp=state.stamp, is_executable=state.is_executable)
+        return restamped if is_same else None
 
     def _forget_replaced_saves(self, stale: Collection[str]) -> None:
         """Drops the records of replaced saves that git never had, which only fill the cache."""

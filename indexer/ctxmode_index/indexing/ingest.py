@@ -2,6 +2,7 @@
 
 import logging
 import os
+import stat
 import time
 import uuid
 from collections.abc import Sequence
@@ -46,6 +47,7 @@ class FileState(Struct, array_like=True, frozen=True, gc=False):
     digest: bytes = b""
     skipped: str | None = None
     is_allowed: bool = False  # by the user's settings, when it was read
+    is_executable: bool = False
 
 
 class FileSource(NamedTuple):
@@ -135,7 +137,8 @@ def read_source(root: Path, source: FileSource) -> tuple[FileState, bytes]:
         return FileState(None, 0, (), skipped=cause), b""
     stamp = stamp_of(status) if abs(now - status.st_mtime_ns) > RACY_NANOSECONDS else None
     modified = max(1, min(now, status.st_mtime_ns) // 10**6)
-    return FileState(stamp, modified, blob_ids(content, source.hash_name)), content
+    blobs, is_executable = blob_ids(content, source.hash_name), bool(status.st_mode & stat.S_IXUSR)
+    return FileState(stamp, modified, blobs, is_executable=is_executable), content
 
 
 def stamp_of(status: os.stat_result) -> Stamp:

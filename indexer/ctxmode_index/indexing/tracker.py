@@ -55,7 +55,13 @@ class Tracker:
         uncommitted = {p: file for p, file in self._log.uncommitted.items() if p in versions}
         uncommitted |= {path: self._observe(path, *versions[path], store) for path in moved}
         self._versions = versions
-        self._log = ChangeLog(uncommitted, histories, self._log.timelines)
+        other_modes = [
+            path
+            for path, state in store.states.items()
+            if state.is_executable != (tracked := listing.files[path]).is_executable
+            if tracked.staged and not tracked.is_sparse and not state.skipped
+        ]
+        self._log = ChangeLog(uncommitted, histories, other_modes, self._log.timelines)
         return self._log
 
     def _see_through_filters(self, listing: Listing, versions: _Versions) -> _Versions:
@@ -81,6 +87,7 @@ class Tracker:
             self._old_documents.get((path, tracked.committed or "")),
             self._old_documents.get((path, tracked.staged or "")),
             is_modified=tracked.staged not in state.blobs,
+            blobs=state.blobs,
         )
         known = self._times.of(path)
         # Times that were taken from these very versions spare a restart from reading the file.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ctxmode.context.candidate import Candidate, Findings, TextCandidate
+from ctxmode.context.candidate import AnyCandidate, Findings
 from ctxmode.context.explain import explanation, omissions
 from ctxmode.context.formats import layout_for
 from ctxmode.context.formats.blocks import Layout
@@ -56,12 +56,13 @@ def assemble(
     room = int(layout.room * layout.density)
     while True:
         packed = pack(candidates, room, layout, builder.heading_tokens, given.withheld, floor)
-        entries = builder.entries(packed, given.withheld)
+        entries = builder.entries(packed)
         notes = _fitting(list(findings.notes(packed.taken)), layout) if findings else ()
         rendered = layout.render(entries, notes)
         if rendered.tokens <= limit:
             break
-        if not packed.placements and all(each.item.pinned for each in packed.texts.values()):
+        has_code = packed.placements or any(packed.diffs.values())
+        if not has_code and all(each.item.pinned for each in packed.texts.values()):
             rendered, notes = layout.render(entries), ()
             if rendered.tokens <= limit:
                 break
@@ -87,12 +88,12 @@ def assemble(
 
 def _gather(
     given: SourceInput, more_sources: Sequence[CandidateSource]
-) -> tuple[list[Candidate | TextCandidate], Findings | None]:
+) -> tuple[list[AnyCandidate], Findings | None]:
     if given.request.mode == "reset":
         return list(cursor.selection(given)), None
     findings = asked.findings(given) if given.request.is_asked else None
-    stands_alone = findings and findings.floor is None
-    candidates: list[Candidate | TextCandidate] = []
+    stands_alone = findings and (findings.floor is None or given.request.review)
+    candidates: list[AnyCandidate] = []
     for source in [*more_sources, *(() if stands_alone else WORK_IN_HAND)]:
         checkpoint()
         candidates += source(given)

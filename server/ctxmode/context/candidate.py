@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctxmode.context.formats.blocks import Block
+from ctxmode.context.formats.blocks import Block, Entry
 from ctxmode.protocol.answer import Match, TextItem
 from ctxmode.protocol.request import Source
 from ctxmode_index.document import Document
@@ -32,13 +32,6 @@ class Spot(NamedTuple):
     stop: int = 0
 
 
-class OldSide(NamedTuple):
-    """The mark of a candidate whose document is the version that a review compares with."""
-
-    file_key: FileKey
-    row_now: int | None  # where its symbol now starts, if it still exists
-
-
 @dataclass(frozen=True, slots=True, eq=False)
 class Candidate:
     """Lines of one file that a source offers, in variants of growing size."""
@@ -56,7 +49,6 @@ class Candidate:
     guarantee: int = 0  # tokens that it may take before any other is weighed
     features: Callable[[], dict[str, float]] = dict  # worked out only to explain an answer
     guaranteed_share: float = 0  # of the room, on top of those tokens
-    old_side: OldSide | None = None
     label: str = ""  # for its heading. Candidates with different labels never share an item
     spot: Spot | None = None  # where a click should land, if not on its symbol's name
 
@@ -109,14 +101,34 @@ class TextCandidate:
     only_without: "TextCandidate | None" = None
 
 
-Taken = Mapping[Candidate | TextCandidate, Variant | TextVariant]
+class DiffVariant(NamedTuple):
+    """One way of showing a file's diff, or the list of a review's files."""
+
+    entry: Entry
+    file: int | None = None
+    rows: Collection[int] = ()  # those of that file which it shows, and so no other item may
+    is_whole: bool = True  # it has every changed line
+
+
+@dataclass(frozen=True, eq=False)
+class DiffCandidate:
+    """A part of a review's diff. It gets its first variant that fits, ahead of all other code."""
+
+    place: int  # in the text
+    variants: Callable[[], Iterable[DiffVariant]]  # with no context, the fullest first
+    wider: Sequence[Callable[[], DiffVariant]] = ()  # all of it, with more and more context
+    path: str = ""
+
+
+AnyCandidate = Candidate | TextCandidate | DiffCandidate
+Taken = Mapping[AnyCandidate, Variant | TextVariant | DiffVariant]
 
 
 class Findings(NamedTuple):
     """What was found for a question, a lookup or a review."""
 
     match: Match
-    candidates: Sequence[Candidate | TextCandidate] = ()
+    candidates: Sequence[AnyCandidate] = ()
     # What the reader must be told, given the variants that got in: what was cut, and how to ask.
     notes: Callable[[Taken], Iterable[str]] = lambda _: ()
     # With this the work in hand may join them, and nothing gets in for less utility per token.

@@ -18,7 +18,9 @@ def omissions(packed: Packed, entries: Sequence[Entry]) -> list[Omission]:
         for each in sorted(packed.left_out, key=lambda candidate: -candidate.score)
     )
     shown = {(item.path, item.symbol) for item, *_ in entries if isinstance(item, Item)}
-    return [Omission(*name, "budget") for name in names if name not in shown][:MOST_OMISSIONS]
+    cut = [(c.path, None) for c, v in packed.diffs.items() if c.path and not (v and v.is_whole)]
+    missing = [*cut, *(name for name in names if name not in shown)]
+    return [Omission(*name, "budget") for name in missing[:MOST_OMISSIONS]]
 
 
 def explanation(packed: Packed, tokenizer: Tokenizer) -> list[Weighing]:
@@ -36,7 +38,17 @@ def explanation(packed: Packed, tokenizer: Tokenizer) -> list[Weighing]:
         contender.density for contender in taken if not contender.candidate.guarantee
     )
     bar = densities[len(densities) // 10] if densities else 0
-    return [_weighing(contender, bar, tokenizer) for contender in [*taken, *missed[:NEAR_MISSES]]]
+    items = (variant.entry.item for variant in packed.diffs.values() if variant)
+    return [
+        *(_diff_weighing(item, tokenizer) for item in items if isinstance(item, Item)),
+        *(_weighing(contender, bar, tokenizer) for contender in [*taken, *missed[:NEAR_MISSES]]),
+    ]
+
+
+def _diff_weighing(item: Item, tokenizer: Tokenizer) -> Weighing:
+    line, tokens = item.selection_range.start.line, tokenizer.count_item(item.text)
+    outcome = f"taken first; {item.reason}"
+    return Weighing(item.source, item.path, line, item.symbol, item.score, tokens, outcome, {})
 
 
 def _weighing(contender: Contender, bar: float, tokenizer: Tokenizer) -> Weighing:

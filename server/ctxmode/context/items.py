@@ -33,11 +33,16 @@ class ItemBuilder:
         self._layout = layout
         self._count = layout.tokenizer.count_item
 
-    def entries(self, packed: Packed, withheld: Mapping[int, Collection[int]]) -> list[Entry]:
-        """What is in no file comes first, as a conversation changes least, and then the code."""
+    def entries(self, packed: Packed) -> list[Entry]:
+        """What is in no file comes first, as a conversation changes least; then diffs and code."""
         texts = sorted(packed.texts.values(), key=_text_order)
-        code = sorted(self._code_entries(packed.placements, withheld), key=lambda each: each[0])
-        return [*map(self._text_entry, texts), *(entry for _, entry in code)]
+        diffs = (packed.diffs[each] for each in sorted(packed.diffs, key=lambda each: each.place))
+        code = sorted(self._code_entries(packed.placements, packed.withheld), key=lambda e: e[0])
+        return [
+            *(self._counted(Entry(each.item, each.block, each.files())) for each in texts),
+            *(self._counted(each.entry) for each in diffs if each),
+            *(entry for _, entry in code),
+        ]
 
     def heading_tokens(self, candidate: Candidate) -> int:
         rows = candidate.focus or range(len(candidate.document.lines))
@@ -45,9 +50,9 @@ class ItemBuilder:
         block = self._block(candidate, candidate.source, rows, change, "")
         return self._layout.tokenizer.count_line(self._layout.text_of(block))
 
-    def _text_entry(self, variant: TextVariant) -> Entry:
-        item = msgspec.structs.replace(variant.item, tokens=self._count(variant.item.text))
-        return Entry(item, variant.block, variant.files())
+    def _counted(self, entry: Entry) -> Entry:
+        item = msgspec.structs.replace(entry.item, tokens=self._count(entry.item.text))
+        return entry._replace(item=item)
 
     def _code_entries(
         self, placements: list[Placement], withheld: Mapping[int, Collection[int]]
@@ -95,12 +100,10 @@ class ItemBuilder:
             changed_at=iso_time(change.time) if change else None,
             change=change.state if change else None,
             reason="; ".join(list(reasons)[:MOST_REASONS]),
-            side="old" if best.old_side else None,
             guessed_encoding=best.document.provenance.guessed_encoding,
         )
 
-        row = (best.old_side.row_now or 0) if best.old_side else (focus or span).start
-        where = file_key, row, not best.old_side, span.start
+        where = file_key, (focus or span).start, span.start
         is_called = source == "definition" and best.guarantee > 0
         key: _SortKey = source == "cursor", (change or UNKNOWN).when, not is_called, where
         if self._request.is_by_relevance:
@@ -115,7 +118,7 @@ class ItemBuilder:
     ) -> Block:
         note: str = source if source in ("cursor", "open") else ""
         if source == "changed":
-            note = "before" if candidate.old_side else change.state if change else source
+            note = change.state if change else source
         note = candidate.label or note
         if encoding := candidate.document.provenance.guessed_encoding:
             note = f"{note}; " * bool(note) + f"encoding guessed: {encoding}"
@@ -139,18 +142,13 @@ class ItemBuilder:
     def _change(self, candidate: Candidate, rows: Iterable[int]) -> Change | None:
         if candidate.file >= 0:
             return self._scoped.timeline(candidate.file).change_in(rows)
-        # An old side goes with the code that took its place.
-        if (old := candidate.old_side) and old.row_now is not None:
-            file = self._scoped.searcher.find(old.file_key)
-            return None if file is None else self._scoped.timeline(file).change_in([old.row_now])
         return None
 
     def _file_key(self, candidate: Candidate) -> FileKey:
         if candidate.file >= 0:
             return self._scoped.searcher.file_key(candidate.file)
-        origin = candidate.old_side or self._scoped.cursor
-        assert origin
-        return origin.file_key
+        assert self._scoped.cursor
+        return self._scoped.cursor.file_key
 
 
 def _shown_among(ordered: list[Candidate], rows: list[int]) -> list[Candidate]:

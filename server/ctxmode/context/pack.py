@@ -1,7 +1,7 @@
 """The packer: chooses the variant of each candidate that the budget has room for.
 
-Quotas and guarantees are honoured first, in the candidates' order. The rest is a greedy
-multiple-choice knapsack, which takes the step that adds the most utility per token.
+Quotas, a review's diff and guarantees are honoured first, in the candidates' order. The rest is a
+greedy multiple-choice knapsack, which takes the step that adds the most utility per token.
 """
 
 from collections import Counter, defaultdict
@@ -11,7 +11,17 @@ from heapq import heapify, heappop, heappush
 from itertools import chain
 from typing import NamedTuple
 
-from ctxmode.context.candidate import Candidate, Quota, Taken, TextCandidate, TextVariant, Variant
+from ctxmode.context.candidate import (
+    AnyCandidate,
+    Candidate,
+    DiffCandidate,
+    DiffVariant,
+    Quota,
+    Taken,
+    TextCandidate,
+    TextVariant,
+    Variant,
+)
 from ctxmode.context.formats.blocks import MOST_BLANK_LINES, Layout, excerpt
 from ctxmode.context.headers import headers_of
 from ctxmode_index.cancellation import checkpoint
@@ -54,19 +64,22 @@ class Packed(NamedTuple):
     """What was chosen, and what was not."""
 
     texts: dict[TextCandidate, TextVariant]
+    diffs: dict[DiffCandidate, DiffVariant | None]
     placements: list[Placement]
     tokens: int
     contenders: list[Contender]
     left_out: list[Candidate]
+    withheld: Mapping[int, Collection[int]]  # with the rows that the diffs show
 
     @property
     def taken(self) -> Taken:
         code = ((each.candidate, each.taken) for each in self.contenders if each.taken)
-        return dict(chain(self.texts.items(), code))
+        diffs = ((each, variant) for each, variant in self.diffs.items() if variant)
+        return dict(chain(self.texts.items(), diffs, code))
 
 
 def pack(
-    candidates: Sequence[Candidate | TextCandidate],
+    candidates: Sequence[AnyCandidate],
     budget: int,
     layout: Layout,
     heading_tokens: Callable[[Candidate], int],
@@ -80,6 +93,10 @@ def pack(
     packer = _Packer(budget, layout, heading_tokens, withheld)
     texts = packer.grant_quotas([c for c in candidates if isinstance(c, TextCandidate)])
     code = [each for each in candidates if isinstance(each, Candidate)]
+    diffs = packer.grant_diffs(
+        [each for each in candidates if isinstance(each, DiffCandidate)],
+        reserve=sum(each.guarantee for each in code),
+    )
     # Those that would share a heading also share its cost, each by its utility.
     totals: dict[_Key, float] = defaultdict(float)
     for each in code:
@@ -87,17 +104,20 @@ def pack(
     contenders = [
         Contender(c, list(c.variants), c.variants[-1].utility / totals[_key(c)]) for c in code
     ]
-    for contender in contenders:
-        if contender.candidate.guarantee:
-            packer.grant(contender)
-    packer.fill(contenders, floor)
+    if all(variant and variant.is_whole for variant in diffs.values()):
+        for contender in contenders:
+            if contender.candidate.guarantee:
+                packer.grant(contender)
+        packer.fill(contenders, floor)
     packer.reunite()
     return Packed(
         texts,
+        diffs,
         [placement for placement in packer.placements.values() if placement.rows],
         budget - packer.room,
         contenders,
         [c.candidate for c in contenders if not c.taken and packer.is_unseen(c.candidate)],
+        packer.withheld,
     )
 
 
@@ -114,7 +134,7 @@ class _Packer:
         self._tokenizer = layout.tokenizer
         self._gap_tokens = NUMBERED_GAP_TOKENS if layout.is_numbered else GAP_TOKENS
         self._heading_tokens = heading_tokens
-        self._withheld = withheld
+        self.withheld = dict(withheld)
         self._holders: dict[int, dict[int, Placement]] = defaultdict(dict)
         self.placements: dict[_Key, Placement] = {}
 
@@ -146,6 +166,34 @@ class _Packer:
                     self.room -= cost - paid
                     break
         return {each: variant for each, variant, _ in chosen.values()}
+
+    def grant_diffs(
+        self, candidates: list[DiffCandidate], reserve: int
+    ) -> dict[DiffCandidate, DiffVariant | None]:
+        """Changed lines first. If they all fit, context follows, but leaves the `reserve`."""
+        chosen = dict.fromkeys(candidates)
+        paid = Counter[DiffCandidate]()
+
+        def take(candidate: DiffCandidate, variant: DiffVariant, room: int) -> bool:
+            cost = self._layout.tokens_within(variant.entry.block, room + paid[candidate])
+            if fits := cost - paid[candidate] <= room:
+                self.room -= cost - paid[candidate]
+                chosen[candidate], paid[candidate] = variant, cost
+            return fits
+
+        for each in candidates:
+            checkpoint()
+            fitting = next((v for v in each.variants() if take(each, v, self.room)), None)
+            if not fitting or not fitting.is_whole:
+                break
+        else:
+            for step in range(max((len(each.wider) for each in candidates), default=0)):
+                for each in (each for each in candidates if each.wider and self.room > reserve):
+                    take(each, each.wider[step](), self.room - reserve)
+        for _, file, rows, _ in filter(None, chosen.values()):
+            if file is not None:
+                self.withheld[file] = {*self.withheld.get(file, ()), *rows}
+        return chosen
 
     def grant(self, contender: Contender) -> None:
         """Takes its shortest variant if that fits at all, and fuller ones within its guarantee."""
@@ -235,7 +283,7 @@ class _Packer:
 
     def _wanted(self, candidate: Candidate, variant: Variant) -> list[int]:
         lines = candidate.document.lines
-        withheld = () if candidate.source == "cursor" else self._withheld.get(candidate.file, ())
+        withheld = () if candidate.source == "cursor" else self.withheld.get(candidate.file, ())
         return [row for row in variant.rows if row not in withheld and lines[row].strip()]
 
     def _cost(self, lines: list[str], rows: set[int], room: int) -> int:
@@ -252,7 +300,7 @@ class _Packer:
         self, candidate: Candidate, headers: set[int], placement: Placement
     ) -> int:
         """Each takes its line, or a heading in its place if the line is shown elsewhere."""
-        held, withheld = self._holders[candidate.file], self._withheld.get(candidate.file, ())
+        held, withheld = self._holders[candidate.file], self.withheld.get(candidate.file, ())
         lines, cost = candidate.document.lines, 0
         for row in headers - candidate.named_headers() if candidate.source != "cursor" else ():
             if row not in held and row not in withheld:

@@ -49,6 +49,7 @@ class ScopedSnapshot:
         self.uri_of, self.label_of = snapshot.uri_of, snapshot.label_of
         self.width_of = partial(width_of, encoding=snapshot.encoding)
         self.caches = snapshot.caches
+        self.read_old = snapshot.read_old
 
     def seeing(self, window: range | None) -> "ScopedSnapshot":
         """The same for a model that is shown these rows around the cursor in any case."""
@@ -84,7 +85,16 @@ class ScopedSnapshot:
 
     @cached_property
     def reviewed(self) -> list[Reviewed]:
-        return [each for each in self._snapshot.reviewed if self.scope.allows(each.file_key)]
+        """A file that was renamed into the scope is new here, and one that left it is deleted."""
+        found = {}
+        for each in self._snapshot.reviewed:
+            key, old_key = each.file_key, each.file_key._replace(path=each.old_path or "")
+            had = bool(each.old_path) and self.scope.allows(old_key)
+            if self.scope.allows(key):
+                found[key] = each if had else Reviewed(key, None, None, True, None)
+            elif had and self.searcher.find(old_key) is None:
+                found[old_key] = Reviewed(old_key, each.old_path, each.blob, True, None)
+        return list(found.values())
 
     @cached_property
     def edits(self) -> list[FileEdit]:

@@ -1,7 +1,7 @@
 """All that assembly is told about the workspace, frozen at the moment of a request."""
 
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
@@ -61,10 +61,21 @@ class Caret(NamedTuple):
 
 
 class Reviewed(NamedTuple):
-    """A file that may differ from the base of a review. It may have been added or deleted."""
+    """A file that differs from the base of a review, or may do so through unsaved text."""
 
     file_key: FileKey
-    old: Document | None
+    old_path: str | None  # None if it is new
+    blob: str | None  # the id of its old version, unless that is withheld
+    is_rewritten: bool  # its text is not the same bytes
+    is_executable: bool | None  # None if that has not changed
+
+    @property
+    def surely_differs(self) -> bool:
+        is_renamed = self.old_path != self.file_key.path
+        return self.is_rewritten or is_renamed or self.is_executable is not None
+
+
+OldReader = Callable[[Sequence[Reviewed]], Sequence[Document | None]]
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,7 @@ class WorkspaceSnapshot:
     encoding: Encoding  # of the client's columns
     caret: Caret | None = None
     reviewed: Sequence[Reviewed] = ()
+    read_old: OldReader = lambda _: ()  # their versions in the base, fetched only if wanted
     # The same without the word that is being typed. Only the cursor's file has another number.
     before_word: "WorkspaceSnapshot | None" = None
 

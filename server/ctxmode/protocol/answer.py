@@ -30,8 +30,11 @@ class Item(Struct, frozen=True, rename="camel", omit_defaults=True):
     changed_at: str | None
     change: Literal["unsaved", "modified", "staged", "committed"] | None
     reason: str
-    side: Literal["old"] | None = None  # its range counts in the base of a review
+    side: Literal["old"] | None = (
+        None  # its range counts in the base of a review: the file is deleted
+    )
     guessed_encoding: str | None = None  # the legacy code page that its file was read in
+    is_diff: bool = False  # its lines begin with `+`, `-` or a space
 
 
 class TextItem(Struct, frozen=True, rename="camel", omit_defaults=True):

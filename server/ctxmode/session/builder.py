@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ from ctxmode.protocol.answer import Omission
 from ctxmode.protocol.positions import column_shown, point_at
 from ctxmode.protocol.request import Position, Range, Request
 from ctxmode.session.buffer import Buffer
-from ctxmode.session.review import reviewed_files
+from ctxmode.session.review import old_versions, reviewed_files
 from ctxmode.session.session import SessionState
 from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.changes import Point, Timeline
@@ -89,6 +90,7 @@ class SnapshotBuilder:
             encoding=self._state.encoding,
             caret=self._caret(cursor, request) if cursor and request.is_for_completion else None,
             reviewed=[each for each in reviewed if each.file_key not in self._refused],
+            read_old=partial(old_versions, self.indexes),
         )
         return replace(snapshot, before_word=self._before_word(snapshot))
 

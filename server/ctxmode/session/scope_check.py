@@ -40,7 +40,7 @@ def check_scope(
     # Only a listing can tell a mistyped path from one that is not yet indexed.
     is_listed = all(index.is_listed for index in indexes.values())
     for pattern in sorted(frozenset[Pattern]().union(*scope.includes), key=str):
-        if is_listed and matches_nothing(pattern):
+        if is_listed and matches_nothing(pattern) and not any(map(pattern.matches, reviewed)):
             raise UsageError(
                 f"`scope.paths` has `{pattern.text}`, which matches no file that may be read. "
                 "Give a file, folder or glob, relative to the workspace folder."

@@ -1,17 +1,26 @@
 """Finds the uses of one function, and tells them from those of its namesakes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.resolve.expressions import chain_at_end
+from ctxmode.context.resolve.expressions import chain_at_end, chains_in
 from ctxmode.context.resolve.resolver import CONSTRUCTORS, Resolver
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode_index.cancellation import checkpoint
-from ctxmode_index.search import FileColumn, FileKey, SymbolColumn, name_term, path_key
+from ctxmode_index.document import Document
+from ctxmode_index.search import (
+    FileColumn,
+    FileKey,
+    Numbers,
+    Searcher,
+    SymbolColumn,
+    name_term,
+    path_key,
+)
 from ctxmode_index.syntax.outline import Symbol
 
 LONGEST_CALL = 20  # lines
@@ -33,40 +42,59 @@ class CallSite(NamedTuple):
 
 
 def calls_of(
-    scoped: ScopedSnapshot, file_key: FileKey, function: Symbol, limits: SearchLimits
+    scoped: ScopedSnapshot,
+    file_key: FileKey,
+    function: Symbol,
+    limits: SearchLimits,
+    *,
+    is_removed: bool = False,
 ) -> Iterator[CallSite]:
-    """The calls of a function, nearest first. It may be gone from its file, or its file gone."""
+    """The calls of a function, nearest first; or all uses of any definition that was removed."""
     searcher = scoped.searcher
     *_, owner, name = "", *function.qualified_name.rsplit(".", 2)
     if owner and name in (owner, *CONSTRUCTORS) and name != "new":
         name, owner = owner, ""  # it is called by its type's name
-    chunks = searcher.chunk_words.matches(np.array([name_term(name)], np.uint32)).rows
-    files = np.unique(searcher.chunks.files_of(chunks))
+    files = files_naming(searcher, [name])
     table = searcher.file_table[files]
     is_far = table[:, FileColumn.FOLDER] != path_key(file_key.path.rpartition("/")[0])
     order = np.lexsort((table[:, FileColumn.ORDER], is_far))
     for is_test in (0, 1):
         is_wanted = (table[:, FileColumn.FAMILY] != 0) & (table[:, FileColumn.IS_TEST] == is_test)
         for file in files[order[is_wanted[order]]][: limits.files].tolist():
-            yield from _calls_in(
-                scoped, file, searcher.find(file_key), name, owner, limits.mentions_per_file
-            )
+            found = _calls_in(scoped, file, searcher.find(file_key), name, owner, is_removed)
+            yield from islice(found, limits.mentions_per_file)
+
+
+def files_naming(searcher: Searcher, names: Iterable[str]) -> Numbers:
+    terms = np.unique(np.array(list(map(name_term, names)), np.uint32))
+    return np.unique(searcher.chunks.files_of(searcher.chunk_words.matches(terms).rows))
+
+
+def is_comment(document: Document, row: int) -> bool:
+    marks = document.language.notation.line_comment, "/*", "* "
+    return document.lines[row].lstrip().startswith(marks)
 
 
 def _calls_in(
-    scoped: ScopedSnapshot, file: int, home: int | None, name: str, owner: str, most: int
+    scoped: ScopedSnapshot, file: int, home: int | None, name: str, owner: str, is_removed: bool
 ) -> Iterator[CallSite]:
     document, file_key = scoped.searcher.document(file), scoped.searcher.file_key(file)
     lines, outline = document.lines, document.outline
     at_top = Resolver(scoped, file_key, document, 0)
     aliases = [local for local, target in at_top.bindings.names.items() if target.name == name]
     spellings = {name, *aliases}
-    mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, spellings))})\b(?=\s*[(<,)]|::<)")
-    skipped = outline.import_rows | {s.head for s in outline.symbols if s.name == name}
+    called = "" if is_removed else r"(?=\s*[(<,)]|::<)"
+    mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, spellings))})\b{called}")
+    skipped = {s.head for s in outline.symbols if s.name == name}
+    skipped |= set() if is_removed and not owner else outline.import_rows
     rows = sorted({row for each in spellings for row, line in enumerate(lines) if each in line})
     mentions = ((row, mention.search(lines[row])) for row in rows if row not in skipped)
-    for row, found in islice(((row, found) for row, found in mentions if found), most):
+    for row, found in (
+        (row, found) for row, found in mentions if found and not is_comment(document, row)
+    ):
         checkpoint()
+        if all(chain[-1] != found[0] for chain in chains_in(lines[row])) and len(found[0]) > 1:
+            continue  # it is in a string
         chain = chain_at_end("\n".join([*lines[max(0, row - 3) : row], lines[row][: found.end()]]))
         resolver = at_top.at_row(row)
         meant, is_certain = resolver.meaning(chain)

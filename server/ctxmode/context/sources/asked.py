@@ -1,7 +1,8 @@
 """Hands what a request asks for to the source that can answer it."""
 
 from ctxmode.context.candidate import Findings
-from ctxmode.context.sources import question, review
+from ctxmode.context.review import findings as review
+from ctxmode.context.sources import question
 from ctxmode.context.sources.base import SourceInput
 
 

@@ -27,6 +27,7 @@ class SourceInput:
         self.request = request
         self.scoped = scoped
         self.budget = layout.room
+        self.tokenizer = layout.tokenizer
         self.tokens_of, self.tokens_within = layout.tokens_of, layout.tokens_within
         allowed = WORKING_SET if scoped.scope.working_set else EVERY_SOURCE
         allowed |= DEFINITIONS if scoped.scope.definitions else set()

@@ -1,0 +1,253 @@
+"""What a diff bears on: the code that it may break, its tests, and what it newly uses."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxmode.context.candidate import Candidate, Spot, Taken, Variant
+from ctxmode.context.resolve.callers import CallSite, SearchLimits, calls_of, is_comment
+from ctxmode.context.resolve.expressions import Chain, chains_in
+from ctxmode.context.resolve.resolver import Resolver
+from ctxmode.context.review.entries import counted
+from ctxmode.context.review.file_diff import NEW, FileDiff
+from ctxmode.context.review.importers import broken_imports
+from ctxmode.context.review.signatures import signature_of
+from ctxmode.context.sources import definitions
+from ctxmode.context.sources.base import SourceInput
+from ctxmode_index.document import Document
+from ctxmode_index.search import FileColumn, name_term
+from ctxmode_index.syntax.outline import Symbol
+
+# These order the items too.
+BREAKING_SCORE, TEST_SCORE, CALLER_SCORE, DEFINITION_SCORE = 0.99, 0.6, 0.5, 0.4
+SOME_CALLS, EVERY_CALL = SearchLimits(4, 2), SearchLimits(300, 100)
+CALLS_EACH = 2  # tests, and other callers, of a function whose calls do not break
+LONGEST_TEST = 12  # lines; a longer one is not shown whole
+MOST_NEW_NAMES = 12  # in one file
+TOKENS_PER_USE, TOKENS_PER_SEARCH = 40, 100
+FEWEST_SEARCHES = 10
+FEWEST_EXTRAS, LINES_PER_EXTRA = 6, 8  # what does not break grows with the diff
+MOST_NAMED = 2
+
+
+class _Break(NamedTuple):
+    """A use of something that is no longer as it was."""
+
+    site: CallSite
+    name: str
+    reason: str
+    is_plain: bool = True  # it names what was lost
+
+
+class Impact:
+    """Searches only as far as `room`, the tokens that the diff leaves, can show the results."""
+
+    def __init__(self, given: SourceInput, diffs: Sequence[FileDiff], room: int) -> None:
+        self._sources, self._scoped = given.sources, given.scoped
+        self._searcher = given.scoped.searcher
+        self._diffs = [d for d in diffs if d.document.language.is_code]
+        self._added = {diff.file: set(diff.added) for diff in diffs}
+        self._searches = max(FEWEST_SEARCHES, room // TOKENS_PER_SEARCH)
+        self._unsearched: list[str] = []
+        most = room // TOKENS_PER_USE
+
+        breaks = sorted(self._all_breaks(most), key=lambda each: not each.is_plain)
+        self._breaking = {
+            replace(found, guarantee=TOKENS_PER_USE): each.name
+            for each in breaks
+            for found in self._use(each.site, BREAKING_SCORE, each.reason)
+        }
+        extras = FEWEST_EXTRAS + sum(diff.size for diff in diffs) // LINES_PER_EXTRA
+        count = max(0, min(most - len(breaks), extras))
+        # Definitions are cheap to find and to show, but tests come first.
+        calls = list(islice(self._calls({each.name for each in breaks}), count - count // 3))
+        used = islice(chain.from_iterable(map(self._newly_used, self._diffs)), count - len(calls))
+        found = _labelled([*self._breaking, *calls, *used])
+        self._breaking = dict(zip(found, self._breaking.values(), strict=False))
+        self.candidates = found
+
+    def notes(self, taken: Taken) -> Iterator[str]:
+        missed = Counter(name for each, name in self._breaking.items() if each not in taken)
+        if missed:
+            uses, first = counted(missed.total(), "more use"), next(iter(missed))
+            yield f"No room for {uses} of {_some(missed)} that may break. Next: refs {first}"
+        if names := self._unsearched:
+            yield f"Uses of {_some(names)} may break, and were not sought. Next: refs {names[0]}"
+
+    def _all_breaks(self, most: int) -> list[_Break]:
+        found: dict[tuple[int, int], _Break] = {}
+        for name, search in chain(self._import_searches(), self._symbol_searches()):
+            if self._searches <= 0 or len(found) > most:
+                self._unsearched.append(name)
+                continue
+            self._searches -= 1
+            for each in search:
+                if not self._is_in_the_diff(each.site):
+                    found.setdefault((each.site.file, each.site.rows.start), each)
+        return list(found.values())
+
+    def _import_searches(self) -> Iterator[tuple[str, Iterator[_Break]]]:
+        gone = defaultdict[str, dict[str, Document]](dict)
+        left = [(diff, diff.left_path) for diff in self._diffs if diff.left_path]
+        for diff, path in left:
+            gone[diff.key.folder][path] = diff.document
+        for diff, path in left:
+            name = path.rpartition("/")[2].partition(".")[0]
+            reason = f"imports {path}, which was {'renamed' if diff.new else 'deleted'}"
+            key = diff.key._replace(path=path)
+            sites = broken_imports(self._searcher, key, gone[key.folder])
+            yield name, (_Break(CallSite(file, rows, True), name, reason) for file, rows in sites)
+
+    def _symbol_searches(self) -> Iterator[tuple[str, Iterator[_Break]]]:
+        for diff in self._diffs:
+            if not diff.old:
+                continue
+            now = defaultdict(list)
+            for symbol in diff.new.outline.symbols if diff.new else ():
+                now[symbol.qualified_name].append(symbol)
+            was = {symbol.qualified_name for symbol in diff.old.outline.symbols}
+            grown = {diff.hunk_at(row, NEW).old.start - 1 for row in diff.added}
+            for symbol in _touched(diff.old, {*diff.removed, *grown}):
+                name, owner = symbol.qualified_name, symbol.qualified_name.rpartition(".")[0]
+                if name not in now:
+                    if owner in now or owner not in was:  # or its owner's uses stand for its own
+                        yield name, self._uses_of_removed(diff, symbol)
+                elif symbol.is_function:
+                    old = signature_of(diff.old, symbol)
+                    new = [signature_of(diff.document, each) for each in now[name]]
+                    if not any(each.suits_calls_of(old) for each in new):
+                        lost = old.words.difference(*(each.words for each in new))
+                        yield name, self._calls_of_changed(diff, symbol, lost)
+
+    def _uses_of_removed(self, diff: FileDiff, symbol: Symbol) -> Iterator[_Break]:
+        name = symbol.qualified_name
+        for site in calls_of(self._scoped, diff.key, symbol, EVERY_CALL, is_removed=True):
+            if self._is_likely(site, symbol, definitions=0):
+                yield _Break(site, name, f"uses {name}, which was removed")
+
+    def _calls_of_changed(self, diff: FileDiff, symbol: Symbol, lost: set[str]) -> Iterator[_Break]:
+        name = symbol.qualified_name
+        for site in calls_of(self._scoped, diff.key, symbol, EVERY_CALL):
+            if self._is_likely(site, symbol, definitions=1):
+                lines = self._searcher.document(site.file).lines[site.rows.start : site.rows.stop]
+                is_plain = not lost.isdisjoint(re.findall(r"\w+", " ".join(lines)))
+                yield _Break(site, name, f"calls {name}, whose signature changed", is_plain)
+
+    def _is_likely(self, site: CallSite, symbol: Symbol, definitions: int) -> bool:
+        """An unresolved use counts if the name has no other definition, or its owner is named."""
+        if site.is_certain:
+            return True
+        term = np.array([name_term(symbol.name)], np.uint32)
+        if len(self._searcher.definitions.matches(term).rows) <= definitions:
+            return True
+        owners = symbol.qualified_name.split(".")[-2:-1]
+        return any(name_term(each) in self._searcher.names_of_file(site.file) for each in owners)
+
+    def _calls(self, followed: set[str]) -> Iterator[Candidate]:
+        """Of each changed function a few tests, and after all of those a few other callers."""
+        later: list[Candidate] = []
+        functions = (
+            (diff, symbol)
+            for diff in self._diffs
+            if diff.file is not None and not self._is_test(diff.file)
+            for symbol in _touched(diff.document, _changed_rows(diff))
+            if symbol.is_function and symbol.qualified_name not in followed
+        )
+        for diff, symbol in islice(functions, max(0, self._searches)):
+            counts = Counter[bool]()
+            for site in calls_of(self._scoped, diff.key, symbol, SOME_CALLS):
+                is_test = self._is_test(site.file)
+                is_own = site.file == diff.file and symbol.start <= site.rows.start < symbol.stop
+                if is_own or self._is_in_the_diff(site) or counts[is_test] == CALLS_EACH:
+                    continue
+                if self._is_likely(site, symbol, definitions=1):
+                    counts[is_test] += 1
+                    if is_test:
+                        yield from self._use(site, TEST_SCORE, f"tests {symbol.qualified_name}")
+                    else:
+                        later += self._use(site, CALLER_SCORE, f"calls {symbol.qualified_name}")
+        yield from later
+
+    def _use(self, site: CallSite, score: float, reason: str) -> Iterator[Candidate]:
+        document = self._searcher.document(site.file)
+        lineage = document.lineage(document.symbol_at(site.rows.start))
+        function = next((symbol for symbol in lineage if symbol.is_function), None)
+        variants = [Variant(site.rows, score)]
+        if score == TEST_SCORE and function and function.stop - function.head <= LONGEST_TEST:
+            variants.append(Variant(range(function.head, function.stop), 1.5 * score))
+        found = Candidate("usage", site.file, document, None, function, variants, score, reason)
+        return self._sources.assign(replace(found, spot=Spot(site.rows.start)), site.rows)
+
+    def _newly_used(self, diff: FileDiff) -> Iterator[Candidate]:
+        """The definitions of names that the file did not use before."""
+        if not diff.new or diff.file is None or self._is_test(diff.file):
+            return
+        known = set(re.findall(r"\w+", "\n".join(diff.old.lines))) if diff.old else set()
+        rows, imports = dict[Chain, int](), diff.new.outline.import_rows
+        for row in diff.added:
+            if row not in imports and not is_comment(diff.new, row):
+                rows |= {c: row for c in chains_in(diff.new.lines[row]) if c[-1] not in known}
+        at_top, seen = Resolver(self._scoped, diff.key, diff.new, 0), set[int]()
+        for used, row in islice(rows.items(), 4 * MOST_NEW_NAMES):
+            found, is_certain = at_top.at_row(row).meaning(used)
+            if found and is_certain and (number := int(np.min(found.symbols))) not in seen:
+                file, index = self._searcher.symbols.locate(number)
+                head = self._searcher.document(file).outline.symbols[index].head
+                if head not in self._added.get(file, ()) and len(seen) < MOST_NEW_NAMES:
+                    seen.add(number)
+                    yield from definitions.offer(
+                        self._sources, number, DEFINITION_SCORE, "newly used"
+                    )
+
+    def _is_in_the_diff(self, site: CallSite) -> bool:
+        return not self._added.get(site.file, set()).isdisjoint(site.rows[:1])
+
+    def _is_test(self, file: int) -> bool:
+        return bool(self._searcher.file_table[file, FileColumn.IS_TEST])
+
+
+def _touched(document: Document, rows: Iterable[int]) -> list[Symbol]:
+    """The definitions that hold any of the rows, but for those that are local to a function."""
+    found: dict[Symbol, None] = {}
+    for innermost in dict.fromkeys(map(document.symbol_at, sorted(rows))):
+        for symbol in reversed(list(document.lineage(innermost))):
+            if symbol.kind not in ("impl", "module", "heading"):
+                found[symbol] = None
+            if symbol.is_function:
+                break
+    return list(found)
+
+
+def _changed_rows(diff: FileDiff) -> set[int]:
+    """The added rows, and those at which lines went from a function that is still there."""
+    assert diff.new
+    rows = set(diff.added)
+    for old, new in diff.hunks if diff.old else ():
+        for before, row in (old.start, new.start - 1), (old.stop - 1, new.start):
+            was, now = diff.old and diff.old.symbol_at(before), diff.new.symbol_at(row)
+            if not new and was and now and was.qualified_name == now.qualified_name:
+                rows.add(row)
+    return rows
+
+
+def _labelled(candidates: list[Candidate]) -> list[Candidate]:
+    """Those of one file share an item, whose heading tells why it is there."""
+    reasons = defaultdict[int, dict[str, None]](dict)
+    for each in candidates:
+        reasons[each.file][each.reason.rpartition("; ")[2]] = None
+    labels = {
+        file: "; ".join(list(found)[:MOST_NAMED]) + "; …" * (len(found) > MOST_NAMED)
+        for file, found in reasons.items()
+    }
+    return [replace(each, label=labels[each.file]) for each in candidates]
+
+
+def _some(names: Iterable[str]) -> str:
+    every = list(dict.fromkeys(names))
+    more = len(every) - MOST_NAMED
+    return ", ".join(every[:MOST_NAMED]) + f" and {counted(more, 'other')}" * (more > 0)

@@ -1,0 +1,104 @@
+"""Finds the imports that lead nowhere, now that their file is renamed or deleted."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from posixpath import basename, dirname, normpath
+from typing import TypeVar
+
+from ctxmode.context.resolve.callers import files_naming
+from ctxmode.context.resolve.modules import IndexedRoot, module_rules
+from ctxmode_index.document import Document
+from ctxmode_index.languages.imports import FileText, Import, ModuleRules, SourceFile
+from ctxmode_index.search import FileKey, Searcher
+
+GONE = -1  # stands for the number of a file that is no longer there
+PACKAGE_FILES = "__init__", "index", "mod"  # each is imported by its folder's name
+MOST_FILES = 300
+
+T = TypeVar("T")
+
+
+class _EarlierRoot(IndexedRoot):
+    """A workspace folder as it would be with the files that are gone."""
+
+    def __init__(self, searcher: Searcher, folder: str, gone: Mapping[str, Document]) -> None:
+        super().__init__(searcher, folder)
+        self._gone = gone
+
+    def first(self, paths: Iterable[str]) -> list[SourceFile]:
+        for path in paths:
+            if (plain := normpath(path.lstrip("/"))) in self._gone:
+                return [SourceFile(plain, GONE)]
+            if found := super().first([path]):
+                return found
+        return []
+
+    def with_stem(self, stem: str) -> list[SourceFile]:
+        return super().with_stem(stem) + self._gone_where(lambda path: _stem(path) == stem)
+
+    def in_folder(self, folder: str) -> list[SourceFile]:
+        gone = self._gone_where(lambda path: dirname(path) == folder.strip("/"))
+        return super().in_folder(folder) + gone
+
+    def in_folders_named(self, name: str, stem: str | None = None) -> list[SourceFile]:
+        gone = self._gone_where(lambda p: basename(dirname(p)) == name and stem in (None, _stem(p)))
+        return super().in_folders_named(name, stem) + gone
+
+    def read(self, file: SourceFile, parse: Callable[[FileText], T]) -> T:
+        if file.number == GONE:
+            return self._gone[file.path].derived(parse)
+        return super().read(file, parse)
+
+    def variables(self, file: SourceFile) -> Iterator[tuple[str, str]]:
+        return iter(()) if file.number == GONE else super().variables(file)
+
+    def _gone_where(self, holds: Callable[[str], bool]) -> list[SourceFile]:
+        return [SourceFile(path, GONE) for path in self._gone if holds(path)]
+
+
+def broken_imports(
+    searcher: Searcher, key: FileKey, gone: Mapping[str, Document]
+) -> Iterator[tuple[int, range]]:
+    """The statements that import one file, of all that are gone from its workspace folder."""
+    root, stem, folder = (
+        _EarlierRoot(searcher, key.folder, gone),
+        _stem(key.path),
+        dirname(key.path),
+    )
+    names = [basename(folder)] if stem in PACKAGE_FILES else [stem]
+    if folder and not IndexedRoot(searcher, key.folder).in_folder(folder):
+        names.append(basename(folder))  # a package may be imported as a whole
+    words = {max(re.findall(r"\w+", name), key=len, default="") for name in names} - {""}
+    naming = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])")
+    for file in sorted(files_naming(searcher, words).tolist(), key=searcher.file_key)[:MOST_FILES]:
+        document, importer = searcher.document(file), searcher.file_key(file)
+        before = document.language.module_rules(root, importer.path)
+        now = module_rules(searcher, importer, document.language)
+        for statement in document.outline.imports if importer.folder == key.folder else ():
+            rows = range(statement.start, statement.stop)
+            if not (text := naming.search(" ".join(document.lines[rows.start : rows.stop]))):
+                continue
+            if statement.names:
+                is_broken = any(_is_broken(each, key.path, before, now) for each in statement.names)
+            else:  # in a language whose imports are not followed, the name has to do
+                is_kin = gone[key.path].language.family == document.language.family
+                is_broken = is_kin and text[0] == stem and not _has_namesake(root, stem)
+            if is_broken:
+                yield file, rows
+
+
+def _is_broken(name: Import, path: str, before: ModuleRules, now: ModuleRules) -> bool:
+    gone = SourceFile(path, GONE)
+    if gone in before.files(name.module):
+        return not now.files(name.module)
+    if name.name and gone in before.submodule(name.module, name.name):
+        return not now.submodule(name.module, name.name)
+    return False
+
+
+def _has_namesake(root: IndexedRoot, stem: str) -> bool:
+    return any(file.number != GONE for file in root.with_stem(stem))
+
+
+def _stem(path: str) -> str:
+    return basename(path).partition(".")[0]
