@@ -143,11 +143,12 @@ def _what_was_cut(
     if len(shown) + len(others) > 1:
         request += "--path", cut[0].path
     first = next((diff for diff in shown if diff.key == cut[0]), None)
-    if first and (len(shown) == 1 or _tokens_for(first) > given.budget):
-        request += "--budget", str(max(_tokens_for(first), given.request.budget.limit * 2))
+    needed = _ample_budget(first) if first else 0
+    if needed > given.budget or "--path" not in request:
+        request += "--budget", str(max(needed, given.request.budget.limit * 2))
     yield f"Cut or left out: {names}, and any callers. Next: {shlex.join(request)}"
 
 
-def _tokens_for(diff: FileDiff) -> int:
-    """A budget that will hold it, with room to spare."""
-    return round(diff.characters // 2 + 1000, -3)
+def _ample_budget(diff: FileDiff) -> int:
+    """One that will hold it, with its headers and gaps, and some room to spare."""
+    return round(diff.characters // 2 + HEADING_TOKENS * len(diff.hunks) + 2 * LEAST_ROOM, -2)

@@ -1,6 +1,7 @@
 """Chooses the lines of a file's diff to show, under their true headers, and writes them out."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from ctxmode.context.formats.blocks import gap_before
@@ -9,6 +10,8 @@ from ctxmode.context.review.file_diff import NEW, OLD, FileDiff, line_count
 from ctxmode_index.document import ELLIPSIS, Document
 
 NO_LINE_END = "\\ No newline at end of file"
+SHORT_LINE = 30  # characters
+FEWEST_OF_A_HUNK = 6  # lines; with less room than that, a later hunk is not begun
 
 
 class DiffLine(NamedTuple):
@@ -38,9 +41,9 @@ def changed_lines(diff: FileDiff, most: int | None = None) -> list[DiffLine]:
     removed, added, lines = set(diff.removed), set(diff.added), list[DiffLine]()
     for old, new in diff.hunks:
         room = diff.size if most is None else most - len(lines)
-        if room <= 0:
-            break
         gone, come = [row for row in old if row in removed], [row for row in new if row in added]
+        if lines and room < min(FEWEST_OF_A_HUNK, len(gone) + len(come)):
+            break
         gone = gone[: max(room // 2, room - len(come))]
         lines += (DiffLine(row, new.start, "-") for row in gone)
         lines += (DiffLine(old.stop, row, "+") for row in come[: room - len(gone)])
@@ -52,6 +55,7 @@ def in_context(diff: FileDiff, changed: list[DiffLine], context: Context) -> lis
     shown = set(changed)
     if diff.old and diff.new:
         shown.update(_lines_at(diff, _surroundings(diff, diff.new, changed, context), NEW))
+        shown.update(_lines_at(diff, _short_gaps(diff.new, shown), NEW))
     # A header that one side needs may need another on the other side.
     for side, document in (NEW, diff.new), (OLD, diff.old), (NEW, diff.new):
         if document:
@@ -101,9 +105,15 @@ def _surroundings(
             rows.update(near)
             if function and len(function) <= context.longest_whole:
                 rows.update(function)
-    # A gap's mark takes as much room as one line.
-    marked = rows.union(line.new for line in changed if line.mark == "+")
-    return rows | {row + 1 for row in marked if context.lines and row + 2 in marked}
+    return rows
+
+
+def _short_gaps(new: Document, lines: Iterable[DiffLine]) -> Iterator[int]:
+    """The rows that take no more room than the mark that would stand for them."""
+    for above, below in pairwise(sorted(lines)):
+        old, row = above.following
+        if below[:2] == (old + 1, row + 1) and len(new.lines[row].strip()) <= SHORT_LINE:
+            yield row
 
 
 def _is_within_function(diff: FileDiff, edge: int) -> bool:

@@ -162,7 +162,7 @@ class Impact:
             counts = Counter[bool]()
             for site in calls_of(self._scoped, diff.key, symbol, SOME_CALLS):
                 is_test = self._is_test(site.file)
-                is_own = site.file == diff.file and symbol.start <= site.rows.start < symbol.stop
+                is_own = site.file == diff.file
                 if is_own or self._is_in_the_diff(site) or counts[is_test] == CALLS_EACH:
                     continue
                 if self._is_likely(site, symbol, definitions=1):

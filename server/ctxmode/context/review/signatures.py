@@ -9,6 +9,8 @@ from ctxmode_index.syntax.outline import Symbol
 _TOKEN = re.compile(r"""\w+|"[^"]*"|'[^']*'|[-=]>|\.\.\.|\S""")
 _OPENERS, _CLOSERS = frozenset("([{<"), frozenset(")]}>")
 _OPTIONAL = frozenset({"=", "...", "?"})
+_REACH = {"public": 2, "pub": 2, "export": 2, "crate": -1, "protected": -1, "private": -2}
+_HARMLESS = frozenset({"final", "inline", "override", "virtual", "synchronized", "(", ")"})
 
 
 class Signature(NamedTuple):
@@ -27,7 +29,20 @@ class Signature(NamedTuple):
         is_optional = (
             each[0] == "*" or not _OPTIONAL.isdisjoint(each) for each in self.parameters[count:]
         )
-        return (self.around, self.parameters[:count]) == old and all(is_optional)
+        return (
+            self.parameters[:count] == old.parameters
+            and all(is_optional)
+            and self._result_and_kind == old._result_and_kind
+            and self._reach >= old._reach
+        )
+
+    @property
+    def _result_and_kind(self) -> list[str]:
+        return [each for each in self.around if each not in _REACH and each not in _HARMLESS]
+
+    @property
+    def _reach(self) -> int:
+        return sum(_REACH.get(token, 0) for token in self.around)
 
 
 def signature_of(document: Document, function: Symbol) -> Signature:

@@ -1,18 +1,23 @@
 """Recently changed functions, of more use the newer they are."""
 
+import re
 from collections.abc import Iterator
 
 from ctxmode.context.candidate import Candidate, Variant, signature_rows
+from ctxmode.context.scoped import FileEdit, ScopedSnapshot
 from ctxmode.context.source_filter import CHANGE_REASONS
 from ctxmode.context.sources.base import SourceInput
 from ctxmode_index.changes import Edit
 from ctxmode_index.document import Document
+from ctxmode_index.syntax.outline import Symbol
 
 GUARANTEED_EDITS = 3
 GUARANTEE = 60  # tokens
 UNCOMMITTED_UTILITY = 0.5
 COMMITTED_UTILITY = 0.1
 HALF_UTILITY_RANK = 5
+UNRELATED_SHARE = 0.1  # of the budget, for commits that have nothing to do with the cursor
+TOKENS_PER_GLIMPSE = 60
 LONGEST_WHOLE = 80  # lines; of a longer function only the changed parts are offered
 CONTEXT_LINES = 3
 FIRST_LINES = 6
@@ -28,30 +33,64 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
     uncommitted = [each for each in scoped.edits if each.edit.change.state != "committed"]
     older = [each for each in scoped.edits if each.edit.change.state == "committed" and committed]
     unseen = (
-        (file, edit)
-        for file, _, edit in [*uncommitted, *older]
-        if any(row not in withheld.get(file, ()) for row in edit.touched)
+        each
+        for each in [*uncommitted, *older]
+        if any(row not in withheld.get(each.file, ()) for row in each.edit.touched)
     )
-    for rank, (file, edit) in zip(range(most), unseen, strict=False):
+    glimpses = int(given.budget * UNRELATED_SHARE / TOKENS_PER_GLIMPSE)
+    relevance = _Relevance(scoped) if scoped.scope.working_set and scoped.cursor else None
+    for rank, found in zip(range(most), unseen, strict=False):
+        file, _, edit = found
         is_committed = edit.change.state == "committed"
         utility = COMMITTED_UTILITY if is_committed else UNCOMMITTED_UTILITY
         utility *= HALF_UTILITY_RANK / (HALF_UTILITY_RANK + rank)
         document = scoped.searcher.document(file)
+        shares = list(_shares(document, edit))
+        if is_committed and relevance and not relevance.holds(found):
+            if (glimpses := glimpses - 1) < 0:
+                continue
+            shares = [each for each in shares if each[1] <= FIRST_LINE_SHARE]
         yield Candidate(
             source="changed",
             file=file,
             document=document,
             focus=edit.rows,
             symbol=edit.symbol,
-            variants=variants_of(document, edit, utility * weight),
+            variants=[Variant(rows, utility * weight * share) for rows, share in shares],
             score=utility * weight,
             reason=CHANGE_REASONS[edit.change.state],
             guarantee=GUARANTEE if rank < GUARANTEED_EDITS and not is_committed else 0,
         )
 
 
-def variants_of(document: Document, edit: Edit, utility: float) -> list[Variant]:
-    return [Variant(rows, utility * share) for rows, share in _shares(document, edit)]
+class _Relevance:
+    """Tells whether an edit has to do with the cursor: by its file, or by a name either uses."""
+
+    def __init__(self, scoped: ScopedSnapshot) -> None:
+        cursor = scoped.cursor
+        assert cursor
+        self._searcher = scoped.searcher
+        self._files = {scoped.cursor_file, *scoped.open_files}
+        self._in_sight = _words(cursor.document, cursor.in_sight)
+        around = cursor.document.lineage(cursor.document.symbol_at(cursor.row))
+        self._own = {symbol.name for symbol in around if _is_telling(symbol)}
+
+    def holds(self, found: FileEdit) -> bool:
+        file, _, edit = found
+        if file in self._files:
+            return True
+        if edit.symbol and _is_telling(edit.symbol) and edit.symbol.name in self._in_sight:
+            return True
+        return not self._own.isdisjoint(_words(self._searcher.document(file), edit.rows))
+
+
+def _is_telling(symbol: Symbol) -> bool:
+    """A method's name of one word, such as `get` or `__init__`, is shared by too many."""
+    return symbol.kind != "method" or bool(re.search(r"[a-z](?:_[a-z]|[A-Z])", symbol.name))
+
+
+def _words(document: Document, rows: range) -> set[str]:
+    return set(re.findall(r"\w+", "\n".join(document.lines[rows.start : rows.stop])))
 
 
 def _shares(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]:
