@@ -143,6 +143,42 @@ def test_a_change_is_never_charged_to_a_neighbour(numbers, start, old, new, chan
     assert list(start(numbers.root).changes()) == changed
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ("ABCxy", "CABxy", ["c"]),
+        ("ABCxy", "ABxyC", ["c"]),
+        ("ABxyC", "ABCxy", ["c"]),
+        ("A@BCxy", "ABCxy", ["b"]),
+    ],
+)
+def test_a_method_that_moved_or_lost_its_decorator_has_changed(repo, start, old, new, changed):
+    parts = {name: f"    def {name.lower()}(self):\n        return 1\n" for name in "ABC"}
+    parts |= {"x": "class Other:\n", "y": "    size = 1\n", "@": "    @cache\n"}
+    repo.commit({"a.py": "class Kind:\n" + "".join(map(parts.get, old))})
+    repo.write("a.py", "class Kind:\n" + "".join(map(parts.get, new)))
+    assert [name.rpartition(".")[2] for name in start(repo.root).changes()] == changed
+
+
+def test_a_renamed_file_is_in_the_working_set(numbers, start):
+    numbers.git("mv", "numbers.py", "digits.py")
+    assert start(numbers.root).changes() == dict.fromkeys(NAMES, "staged")
+
+
+@pytest.mark.parametrize("definitions", [False, True])
+def test_a_commit_that_is_unrelated_to_the_cursor_gets_little_room(repo, start, definitions):
+    repo.commit({"cart.py": function("total", "tax_rate(value)")})
+    repo.commit({"tax.py": function("tax_rate", "0.19")})
+    repo.commit({"logo.py": module(*(function(f"draw_{n}", n) for n in range(60)))})
+    scope = {"workingSet": True, "definitions": definitions}
+    editor = start(repo.root)
+    answer = editor.assemble(
+        "scoped", scope=scope, budget={"tokens": 2000}, **editor.at("cart.py", 1)
+    )
+    assert "return 0.19" in answer["text"]
+    assert 0 < sum(i["tokens"] for i in answer["items"] if i["path"] == "logo.py") < 200
+
+
 def test_history_follows_a_renamed_file(numbers, start):
     edit(numbers, "two", day=1)
     numbers.commit(date="2026-02-01T00:00:00Z")

@@ -92,7 +92,7 @@ def test_a_conflict(repo, start, command):
     text = editor.assemble(review={})["text"]
     assert all(each in text for each in ("<<<<<<<", "'ours'", "'theirs'"))
     repo.git(command, "--abort")
-    assert editor.assemble(review={})["text"] == ""
+    assert editor.assemble(review={})["match"] == "none"
 
 
 def test_a_submodule_that_is_empty_then_filled(repo, start, tmp_path):

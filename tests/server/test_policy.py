@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from support.editor import ResponseError, items, paths, run
+from support.editor import ResponseError, paths, run
 from support.platforms import needs_posix
 from support.repository import Repository, function
 
@@ -129,14 +129,14 @@ POINTER = (
 def test_a_filtered_file_is_a_change_only_once_it_is_edited(repo, start, command):
     clean_filter(repo, command, "*.csv filter=big\n")
     editor = start(repo.root)
-    assert editor.assemble(review={})["text"] == ""
+    assert editor.assemble(review={})["match"] == "none"
     assert editor.changes() == {}
     assert "data.csv" in paths(editor.assemble(query="data.csv"))
     repo.write("data.csv", "row,8\n")
     text = editor.assemble(review={})["text"]
     assert ("row,8" in text, "git-lfs" in text) == (True, False)
     repo.commit()
-    assert editor.assemble(review={})["text"] == ""
+    assert editor.assemble(review={})["match"] == "none"
 
 
 def test_lfs_and_ident_files_are_no_change_in_a_copied_tree(repo, tmp_path):
@@ -242,7 +242,8 @@ def test_a_change_within_a_redacted_value_is_a_change(repo, start):
     repo.commit()
     repo.commit({"login.py": LOGIN.format(newer)})
     answer = editor.assemble(review={"base": "HEAD~1"})
-    assert [item.get("side") for item in items(answer, "changed")] == ["old", None]
+    assert "modified login.py +1 -1 (a redacted value changed)" in answer["text"]
+    assert '-    password = "[REDACTED]"\n+    password = "[REDACTED]"' in answer["text"]
     assert "Fake" not in json.dumps(answer)
 
 

@@ -38,6 +38,10 @@ function M.items_go_to_the_quickfix_list_but_an_old_side_has_no_place()
   vim.cmd("cc 2")
   equal({ vim.fn.expand("%:t"), vim.fn.line(".") }, { "tax.py", 8 })
 
+  vim.fn.delete("shop/people.py")
+  vim.wait(10000, function()
+    return user.assemble({ review = {} }).text:find("deleted shop/people.py", 1, true) ~= nil
+  end, 50)
   vim.cmd("Ctxmode changes")
   assert(vim.fn.search("^ old side") > 0, user.screen())
   user.press("<CR>")
@@ -45,7 +49,7 @@ function M.items_go_to_the_quickfix_list_but_an_old_side_has_no_place()
   user.press("Q")
   equal(#vim.tbl_filter(function(entry)
     return entry.valid == 0
-  end, vim.fn.getqflist()), 1)
+  end, vim.fn.getqflist()), 2) -- the list of files, and the deleted one
 end
 
 function M.the_statusline_shows_indexing_and_a_folder_as_text()

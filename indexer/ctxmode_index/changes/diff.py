@@ -8,6 +8,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
+from operator import ne
 from typing import NamedTuple
 
 from ctxmode_index.cancellation import checkpoint
@@ -51,9 +53,7 @@ def _within(
     checkpoint()
     these, those = old[gone.start : gone.stop], new[come.start : come.stop]
     if len(these) * len(those) <= MOST_PAIRS:
-        for tag, a, b, c, d in SequenceMatcher(None, these, those, autojunk=False).get_opcodes():
-            if tag != "equal":
-                yield Difference(gone[a:b], come[c:d])
+        yield from (Difference(gone[a:b], come[c:d]) for a, b, c, d in _unequal(these, those))
     elif anchors := cuts and _longest_rising(_pairs(these, those)):
         a = c = 0
         for b, d in [*anchors, (len(these), len(those))]:
@@ -62,6 +62,17 @@ def _within(
             a, c = b + 1, d + 1
     else:
         yield Difference(gone, come)
+
+
+def _unequal(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int, int, int]]:
+    """Lines that were edited in place are told so, unless that takes more: as of swapped values."""
+    opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    found = [(a, b, c, d) for tag, a, b, c, d in opcodes if tag != "equal"]
+    if len(old) != len(new) or sum(map(ne, old, new)) > sum(b - a for a, b, _, _ in found):
+        return found
+    runs = groupby(range(len(old)), lambda row: old[row] != new[row])
+    edited = (list(rows) for is_edited, rows in runs if is_edited)
+    return [(rows[0], rows[-1] + 1, rows[0], rows[-1] + 1) for rows in edited]
 
 
 def _pairs(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:

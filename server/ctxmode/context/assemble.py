@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ctxmode.context.candidate import AnyCandidate, Findings
+from ctxmode.context.candidate import NOTES_SHARE, AnyCandidate, Findings
 from ctxmode.context.explain import explanation, omissions
 from ctxmode.context.formats import layout_for
 from ctxmode.context.formats.blocks import Layout
@@ -28,7 +28,6 @@ WORK_IN_HAND: tuple[CandidateSource, ...] = (
     changed.candidates,
     open_files.candidates,
 )
-NOTES_SHARE = 0.5  # of the room, at most
 
 
 class Assembled(NamedTuple):

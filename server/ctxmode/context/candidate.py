@@ -12,6 +12,7 @@ from ctxmode_index.search import LONGEST_SIGNATURE, FileKey
 from ctxmode_index.syntax.outline import Symbol
 
 FEWEST_CANDIDATES, MOST_CANDIDATES = 12, 1000
+NOTES_SHARE = 0.5  # of the room, at most
 
 
 class Variant(NamedTuple):

@@ -98,6 +98,9 @@ def _calls_in(
         chain = chain_at_end("\n".join([*lines[max(0, row - 3) : row], lines[row][: found.end()]]))
         resolver = at_top.at_row(row)
         meant, is_certain = resolver.meaning(chain)
+        if is_removed and not is_certain and not owner:
+            is_certain = home in resolver.module_files(chain[:-1])
+            meant = meant.where(meant.files < 0) if is_certain else meant
         is_ours = (meant.files == home) & (
             meant.table[:, SymbolColumn.OWNER] == ((owner and name_term(owner)) or 0)
         )

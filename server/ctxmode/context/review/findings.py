@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from ctxmode.context.candidate import (
+    NOTES_SHARE,
     AnyCandidate,
     Candidate,
     DiffCandidate,
@@ -146,7 +147,9 @@ def _what_was_cut(
     needed = _ample_budget(first) if first else 0
     if needed > given.budget or "--path" not in request:
         request += "--budget", str(max(needed, given.request.budget.limit * 2))
-    yield f"Cut or left out: {names}, and any callers. Next: {shlex.join(request)}"
+    note = f"Cut or left out: {names}, and any callers. Next: {shlex.join(request)}"
+    fits = given.tokenizer.count_line(note) < given.budget * NOTES_SHARE
+    yield note if fits else "The diff is cut. Raise the budget."
 
 
 def _ample_budget(diff: FileDiff) -> int:

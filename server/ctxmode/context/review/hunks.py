@@ -1,5 +1,6 @@
 """Chooses the lines of a file's diff to show, under their true headers, and writes them out."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from ctxmode.context.review.file_diff import NEW, OLD, FileDiff, line_count
 from ctxmode_index.document import ELLIPSIS, Document
 
 NO_LINE_END = "\\ No newline at end of file"
+REWRITTEN_SHARE = 0.3  # a function with so much of it new is shown whole, as a short one is
 SHORT_LINE = 30  # characters
 FEWEST_OF_A_HUNK = 6  # lines; with less room than that, a later hunk is not begun
 
@@ -55,7 +57,7 @@ def in_context(diff: FileDiff, changed: list[DiffLine], context: Context) -> lis
     shown = set(changed)
     if diff.old and diff.new:
         shown.update(_lines_at(diff, _surroundings(diff, diff.new, changed, context), NEW))
-        shown.update(_lines_at(diff, _short_gaps(diff.new, shown), NEW))
+        shown.update(_lines_at(diff, _short_gaps(diff.new, shown, context), NEW))
     # A header that one side needs may need another on the other side.
     for side, document in (NEW, diff.new), (OLD, diff.old), (NEW, diff.new):
         if document:
@@ -85,7 +87,7 @@ def _surroundings(
     diff: FileDiff, new: Document, changed: list[DiffLine], context: Context
 ) -> set[int]:
     """Rows near the changes. They stay within a changed function, and bring in no other."""
-    rows: set[int] = set()
+    rows, added = set[int](), defaultdict[range, float](float)
     told = {
         diff.hunk_at(c.new, NEW) if c.mark == "+" else diff.hunk_at(c.old, OLD) for c in changed
     }
@@ -103,17 +105,22 @@ def _surroundings(
             while near and not new.lines[near[-1]].strip():
                 near.pop()
             rows.update(near)
-            if function and len(function) <= context.longest_whole:
-                rows.update(function)
+            if function:
+                added[function] += len(hunk) / 2  # a hunk has two edges
+    for function, count in added.items() if context.longest_whole else ():
+        if len(function) <= max(context.longest_whole, count / REWRITTEN_SHARE):
+            rows.update(function)
     return rows
 
 
-def _short_gaps(new: Document, lines: Iterable[DiffLine]) -> Iterator[int]:
-    """The rows that take no more room than the mark that would stand for them."""
+def _short_gaps(new: Document, lines: Iterable[DiffLine], context: Context) -> Iterator[int]:
+    """The rows of gaps that are hardly worth their mark."""
     for above, below in pairwise(sorted(lines)):
-        old, row = above.following
-        if below[:2] == (old + 1, row + 1) and len(new.lines[row].strip()) <= SHORT_LINE:
-            yield row
+        old, start = above.following
+        rows = range(start, below.new)
+        if below.old - old == len(rows) <= 1 + context.lines:
+            characters = sum(len(new.lines[row].strip()) for row in rows)
+            yield from rows if characters <= SHORT_LINE * (1 + context.lines) else ()
 
 
 def _is_within_function(diff: FileDiff, edge: int) -> bool:

@@ -65,11 +65,13 @@ def broken_imports(
         _stem(key.path),
         dirname(key.path),
     )
+    present = IndexedRoot(searcher, key.folder)
     names = [basename(folder)] if stem in PACKAGE_FILES else [stem]
-    if folder and not IndexedRoot(searcher, key.folder).in_folder(folder):
+    if folder and not present.in_folder(folder):
         names.append(basename(folder))  # a package may be imported as a whole
+    is_last = all(basename(file.path) != basename(key.path) for file in present.with_stem(stem))
     words = {max(re.findall(r"\w+", name), key=len, default="") for name in names} - {""}
-    naming = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])")
+    naming = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])(?:\.\w+)?")
     for file in sorted(files_naming(searcher, words).tolist(), key=searcher.file_key)[:MOST_FILES]:
         document, importer = searcher.document(file), searcher.file_key(file)
         before = document.language.module_rules(root, importer.path)
@@ -81,8 +83,8 @@ def broken_imports(
             if statement.names:
                 is_broken = any(_is_broken(each, key.path, before, now) for each in statement.names)
             else:  # in a language whose imports are not followed, the name has to do
-                is_kin = gone[key.path].language.family == document.language.family
-                is_broken = is_kin and text[0] == stem and not _has_namesake(root, stem)
+                is_kin = _family(gone[key.path]) == _family(document)
+                is_broken = is_kin and text[0] in (stem, basename(key.path)) and is_last
             if is_broken:
                 yield file, rows
 
@@ -96,8 +98,8 @@ def _is_broken(name: Import, path: str, before: ModuleRules, now: ModuleRules) -
     return False
 
 
-def _has_namesake(root: IndexedRoot, stem: str) -> bool:
-    return any(file.number != GONE for file in root.with_stem(stem))
+def _family(document: Document) -> str:
+    return document.language.family or document.language.name
 
 
 def _stem(path: str) -> str:
