@@ -49,6 +49,7 @@ class ScopedSnapshot:
         self.uri_of, self.label_of = snapshot.uri_of, snapshot.label_of
         self.width_of = partial(width_of, encoding=snapshot.encoding)
         self.caches = snapshot.caches
+        self.is_complete = snapshot.is_complete
         self.read_old = snapshot.read_old
 
     def seeing(self, window: range | None) -> "ScopedSnapshot":

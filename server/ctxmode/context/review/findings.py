@@ -28,6 +28,8 @@ CHARACTERS_PER_TOKEN, MOST_CHARACTERS_PER_TOKEN = 4, 8
 HEADING_TOKENS, NOTE_TOKENS = 15, 20
 LEAST_ROOM = 80  # tokens beyond the diff; for less, nothing else is looked for
 MOST_NAMED = 3  # files in a note
+UNCHANGED = "Nothing has changed in the files that may be read."
+INCOMPLETE = "Indexing is not finished, so changes may be missing. Ask again."
 
 _Rank = tuple[float, int]
 
@@ -39,7 +41,7 @@ def findings(given: SourceInput) -> Findings:
     files = sorted(scoped.reviewed, key=lambda each: (ranks[each.file_key], each.file_key))
     diffs = _as_many_as_named(given, file_diffs(scoped, files))
     if not diffs:
-        nothing = "Nothing has changed in the files that may be read."
+        nothing = UNCHANGED if scoped.is_complete else INCOMPLETE
         if not asked.candidates:
             return nothing_found(nothing)
         return asked._replace(notes=lambda taken: [nothing, *asked.notes(taken)])
@@ -48,6 +50,7 @@ def findings(given: SourceInput) -> Findings:
 
     candidates: list[AnyCandidate] = []
     notes = [asked.notes] if asked.candidates else []
+    notes += [] if scoped.is_complete else [lambda _: [INCOMPLETE]]
     room = given.budget
     if "changed" in given.sources:
         listing = file_list(scoped, diffs, others)
