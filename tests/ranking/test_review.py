@@ -205,8 +205,8 @@ def test_a_change_of_mode_alone(repo):
     repo.commit({"run.sh": "echo\n"})
     with running(repo) as assemble:
         assert not assemble(review={})["items"]
-    (repo.root / "run.sh").chmod(0o755)
-    assert listed(reviewed(repo)) == ["modified run.sh (now executable)"]
+        (repo.root / "run.sh").chmod(0o755)
+        assert listed(assemble(review={})) == ["modified run.sh (now executable)"]
     repo.git("add", "-A")
     assert listed(reviewed(repo)) == ["modified run.sh (now executable)"]
     repo.commit()
@@ -267,6 +267,8 @@ def test_the_users_of_a_constant_or_type_that_is_gone(repo):
         from limits import Quota
 
         def is_full(cart, quota: Quota):
+            \"""Compares with
+            limits.MOST\"""
             # limits.MOST is the limit
             print("over limits.MOST")
             return len(cart) > limits.MOST
@@ -281,7 +283,7 @@ def test_the_users_of_a_constant_or_type_that_is_gone(repo):
         "from limits import Quota",
         "",
         "def is_full(cart, quota: Quota):",
-        "… 7:",
+        "… 9:",
         "    return len(cart) > limits.MOST",
     ]
 
@@ -357,6 +359,14 @@ def test_a_query_steers_the_diff_and_adds_after_it(repo):
     assert items(tight, "changed")[0]["symbol"] == "work_9"
     assert all(item["isDiff"] for item in roomy["items"][1:13])
     assert roomy["items"][13]["symbol"] == "refund_order"
+
+
+def test_a_cursor_neither_adds_to_a_review_nor_hides_a_caller(project):
+    at_call = project.read("checkout.py").replace("price,", "price,$0")
+    with running(project, buffers={"checkout.py": at_call}) as assemble:
+        answer = assemble(review={})
+    assert not items(answer, "cursor")
+    assert "percent=10," in answer["text"]
 
 
 def test_unsaved_text_counts_even_where_it_undoes_a_change(repo):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -70,9 +70,20 @@ def files_naming(searcher: Searcher, names: Iterable[str]) -> Numbers:
     return np.unique(searcher.chunks.files_of(searcher.chunk_words.matches(terms).rows))
 
 
+def has_telling_name(symbol: Symbol) -> bool:
+    """A method's name of one word, such as `get` or `__init__`, is shared by too many."""
+    return symbol.kind != "method" or bool(re.search(r"[a-z](?:_[a-z]|[A-Z])", symbol.name))
+
+
 def is_comment(document: Document, row: int) -> bool:
     marks = document.language.notation.line_comment, "/*", "* "
-    return document.lines[row].lstrip().startswith(marks)
+    return document.lines[row].lstrip().startswith(marks) or row in document.derived(_docstrings)
+
+
+def _docstrings(document: Document) -> set[int]:
+    """The rows that begin within triple quotes."""
+    quotes = accumulate(line.count('"""') for line in document.lines)
+    return {row for row, count in enumerate(quotes, 1) if count % 2}
 
 
 def _calls_in(

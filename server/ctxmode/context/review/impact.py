@@ -10,9 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxmode.context.candidate import Candidate, Spot, Taken, Variant
-from ctxmode.context.resolve.callers import CallSite, SearchLimits, calls_of, is_comment
+from ctxmode.context.resolve.callers import (
+    CallSite,
+    SearchLimits,
+    calls_of,
+    files_naming,
+    has_telling_name,
+    is_comment,
+)
 from ctxmode.context.resolve.expressions import Chain, chains_in
-from ctxmode.context.resolve.resolver import Resolver
+from ctxmode.context.resolve.resolver import CONSTRUCTORS, Resolver
 from ctxmode.context.review.entries import counted
 from ctxmode.context.review.file_diff import NEW, FileDiff
 from ctxmode.context.review.importers import broken_imports
@@ -24,7 +31,8 @@ from ctxmode_index.search import FileColumn, name_term
 from ctxmode_index.syntax.outline import Symbol
 
 # These order the items too.
-BREAKING_SCORE, TEST_SCORE, CALLER_SCORE, DEFINITION_SCORE = 0.99, 0.6, 0.5, 0.4
+BREAKING_SCORE, BREAKING_TEST_SCORE = 0.99, 0.98
+TEST_SCORE, CALLER_SCORE, DEFINITION_SCORE = 0.6, 0.5, 0.4
 SOME_CALLS, EVERY_CALL = SearchLimits(4, 2), SearchLimits(300, 100)
 CALLS_EACH = 2  # tests, and other callers, of a function whose calls do not break
 LONGEST_TEST = 12  # lines; a longer one is not shown whole
@@ -56,11 +64,22 @@ class Impact:
         self._unsearched: list[str] = []
         most = room // TOKENS_PER_USE
 
-        breaks = sorted(self._all_breaks(most), key=lambda each: not each.is_plain)
+        breaks = self._found_by(self._import_searches(), most)
+        breaks += self._found_by(self._symbol_searches(), most - len(breaks))
+        breaks = list({(b.site.file, b.site.rows.start): b for b in reversed(breaks)}.values())[
+            ::-1
+        ]
+        breaks.sort(
+            key=lambda b: (not b.site.is_certain, not b.is_plain, self._is_test(b.site.file))
+        )
         self._breaking = {
             replace(found, guarantee=TOKENS_PER_USE): each.name
             for each in breaks
-            for found in self._use(each.site, BREAKING_SCORE, each.reason)
+            for found in self._use(
+                each.site,
+                BREAKING_TEST_SCORE if self._is_test(each.site.file) else BREAKING_SCORE,
+                each.reason,
+            )
         }
         extras = FEWEST_EXTRAS + sum(diff.size for diff in diffs) // LINES_PER_EXTRA
         count = max(0, min(most - len(breaks), extras))
@@ -79,17 +98,16 @@ class Impact:
         if names := self._unsearched:
             yield f"Uses of {_some(names)} may break, and were not sought. Next: refs {names[0]}"
 
-    def _all_breaks(self, most: int) -> list[_Break]:
-        found: dict[tuple[int, int], _Break] = {}
-        for name, search in chain(self._import_searches(), self._symbol_searches()):
-            if self._searches <= 0 or len(found) > most:
+    def _found_by(
+        self, searches: Iterator[tuple[str, Iterator[_Break]]], most: int
+    ) -> list[_Break]:
+        found: list[_Break] = []
+        for number, (name, search) in enumerate(searches):
+            if number >= self._searches or len(found) > most:
                 self._unsearched.append(name)
-                continue
-            self._searches -= 1
-            for each in search:
-                if not self._is_in_the_diff(each.site):
-                    found.setdefault((each.site.file, each.site.rows.start), each)
-        return list(found.values())
+            else:
+                found += (each for each in search if not self._is_in_the_diff(each.site))
+        return found
 
     def _import_searches(self) -> Iterator[tuple[str, Iterator[_Break]]]:
         gone = defaultdict[str, dict[str, Document]](dict)
@@ -115,7 +133,9 @@ class Impact:
             for symbol in _touched(diff.old, {*diff.removed, *grown}):
                 name, owner = symbol.qualified_name, symbol.qualified_name.rpartition(".")[0]
                 if name not in now:
-                    if owner in now or owner not in was:  # or its owner's uses stand for its own
+                    is_outermost = owner in now or owner not in was
+                    is_named = len(files_naming(self._searcher, [symbol.name]))
+                    if is_outermost and (is_named or symbol.name in CONSTRUCTORS):
                         yield name, self._uses_of_removed(diff, symbol)
                 elif symbol.is_function:
                     old = signature_of(diff.old, symbol)
@@ -128,7 +148,8 @@ class Impact:
         name = symbol.qualified_name
         for site in calls_of(self._scoped, diff.key, symbol, EVERY_CALL, is_removed=True):
             if self._is_likely(site, symbol, definitions=0):
-                yield _Break(site, name, f"uses {name}, which was removed")
+                verb = "uses" if site.is_certain or name == symbol.name else "may use"
+                yield _Break(site, name, f"{verb} {name}, which was removed")
 
     def _calls_of_changed(self, diff: FileDiff, symbol: Symbol, lost: set[str]) -> Iterator[_Break]:
         name = symbol.qualified_name
@@ -136,17 +157,20 @@ class Impact:
             if self._is_likely(site, symbol, definitions=1):
                 lines = self._searcher.document(site.file).lines[site.rows.start : site.rows.stop]
                 is_plain = not lost.isdisjoint(re.findall(r"\w+", " ".join(lines)))
-                yield _Break(site, name, f"calls {name}, whose signature changed", is_plain)
+                verb = "calls" if site.is_certain else "may call"
+                yield _Break(site, name, f"{verb} {name}, whose signature changed", is_plain)
 
     def _is_likely(self, site: CallSite, symbol: Symbol, definitions: int) -> bool:
         """An unresolved use counts if the name has no other definition, or its owner is named."""
-        if site.is_certain:
-            return True
-        term = np.array([name_term(symbol.name)], np.uint32)
-        if len(self._searcher.definitions.matches(term).rows) <= definitions:
+        if site.is_certain or self._definitions(symbol) <= definitions:
             return True
         owners = symbol.qualified_name.split(".")[-2:-1]
         return any(name_term(each) in self._searcher.names_of_file(site.file) for each in owners)
+
+    def _definitions(self, symbol: Symbol) -> int:
+        """How many there are of its name."""
+        term = np.array([name_term(symbol.name)], np.uint32)
+        return len(self._searcher.definitions.matches(term).rows)
 
     def _calls(self, followed: set[str]) -> Iterator[Candidate]:
         """Of each changed function a few tests, and after all of those a few other callers."""
@@ -158,14 +182,14 @@ class Impact:
             for symbol in _touched(diff.document, _changed_rows(diff))
             if symbol.is_function and symbol.qualified_name not in followed
         )
-        for diff, symbol in islice(functions, max(0, self._searches)):
+        for diff, symbol in islice(functions, self._searches):
             counts = Counter[bool]()
             for site in calls_of(self._scoped, diff.key, symbol, SOME_CALLS):
                 is_test = self._is_test(site.file)
                 is_own = site.file == diff.file
                 if is_own or self._is_in_the_diff(site) or counts[is_test] == CALLS_EACH:
                     continue
-                if self._is_likely(site, symbol, definitions=1):
+                if site.is_certain or (has_telling_name(symbol) and self._definitions(symbol) == 1):
                     counts[is_test] += 1
                     if is_test:
                         yield from self._use(site, TEST_SCORE, f"tests {symbol.qualified_name}")

@@ -78,7 +78,9 @@ def broken_imports(
         now = module_rules(searcher, importer, document.language)
         for statement in document.outline.imports if importer.folder == key.folder else ():
             rows = range(statement.start, statement.stop)
-            if not (text := naming.search(" ".join(document.lines[rows.start : rows.stop]))):
+            mentions = ((r, found) for r in rows if (found := naming.search(document.lines[r])))
+            row, text = next(mentions, (0, None))
+            if not text:
                 continue
             if statement.names:
                 is_broken = any(_is_broken(each, key.path, before, now) for each in statement.names)
@@ -86,7 +88,7 @@ def broken_imports(
                 is_kin = _family(gone[key.path]) == _family(document)
                 is_broken = is_kin and text[0] in (stem, basename(key.path)) and is_last
             if is_broken:
-                yield file, rows
+                yield file, range(row, row + 1)
 
 
 def _is_broken(name: Import, path: str, before: ModuleRules, now: ModuleRules) -> bool:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from ctxmode.context.candidate import Candidate, Variant, signature_rows
+from ctxmode.context.resolve.callers import has_telling_name
 from ctxmode.context.scoped import FileEdit, ScopedSnapshot
 from ctxmode.context.source_filter import CHANGE_REASONS
 from ctxmode.context.sources.base import SourceInput
 from ctxmode_index.changes import Edit
 from ctxmode_index.document import Document
-from ctxmode_index.syntax.outline import Symbol
 
 GUARANTEED_EDITS = 3
 GUARANTEE = 60  # tokens
@@ -73,20 +73,15 @@ class _Relevance:
         self._files = {scoped.cursor_file, *scoped.open_files}
         self._in_sight = _words(cursor.document, cursor.in_sight)
         around = cursor.document.lineage(cursor.document.symbol_at(cursor.row))
-        self._own = {symbol.name for symbol in around if _is_telling(symbol)}
+        self._own = {symbol.name for symbol in around if has_telling_name(symbol)}
 
     def holds(self, found: FileEdit) -> bool:
         file, _, edit = found
         if file in self._files:
             return True
-        if edit.symbol and _is_telling(edit.symbol) and edit.symbol.name in self._in_sight:
+        if edit.symbol and has_telling_name(edit.symbol) and edit.symbol.name in self._in_sight:
             return True
         return not self._own.isdisjoint(_words(self._searcher.document(file), edit.rows))
-
-
-def _is_telling(symbol: Symbol) -> bool:
-    """A method's name of one word, such as `get` or `__init__`, is shared by too many."""
-    return symbol.kind != "method" or bool(re.search(r"[a-z](?:_[a-z]|[A-Z])", symbol.name))
 
 
 def _words(document: Document, rows: range) -> set[str]:
