@@ -169,7 +169,7 @@ def test_a_renamed_file_is_in_the_working_set(numbers, start):
 def test_a_commit_that_is_unrelated_to_the_cursor_gets_little_room(repo, start, definitions):
     repo.commit({"cart.py": function("total", "tax_rate(value)")})
     repo.commit({"tax.py": function("tax_rate", "0.19")})
-    repo.commit({"logo.py": module(*(function(f"draw_{n}", n) for n in range(60)))})
+    repo.commit({"logo.py": module(*(function(f"draw_{n}", f"second + {n}") for n in range(60)))})
     scope = {"workingSet": True, "definitions": definitions}
     editor = start(repo.root)
     answer = editor.assemble(

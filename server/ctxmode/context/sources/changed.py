@@ -1,13 +1,11 @@
 """Recently changed functions, of more use the newer they are."""
 
-import re
 from collections.abc import Iterator
 
 from ctxmode.context.candidate import Candidate, Variant, signature_rows
-from ctxmode.context.resolve.callers import has_telling_name
-from ctxmode.context.scoped import FileEdit, ScopedSnapshot
 from ctxmode.context.source_filter import CHANGE_REASONS
 from ctxmode.context.sources.base import SourceInput
+from ctxmode.context.sources.unrelated import UnrelatedCommits
 from ctxmode_index.changes import Edit
 from ctxmode_index.document import Document
 
@@ -38,15 +36,14 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
         if any(row not in withheld.get(each.file, ()) for row in each.edit.touched)
     )
     glimpses = int(given.budget * UNRELATED_SHARE / TOKENS_PER_GLIMPSE)
-    relevance = _Relevance(scoped) if scoped.scope.working_set and scoped.cursor else None
-    for rank, found in zip(range(most), unseen, strict=False):
-        file, _, edit = found
+    unrelated = UnrelatedCommits(scoped)
+    for rank, (file, _, edit) in zip(range(most), unseen, strict=False):
         is_committed = edit.change.state == "committed"
         utility = COMMITTED_UTILITY if is_committed else UNCOMMITTED_UTILITY
         utility *= HALF_UTILITY_RANK / (HALF_UTILITY_RANK + rank)
         document = scoped.searcher.document(file)
         shares = list(_shares(document, edit))
-        if is_committed and relevance and not relevance.holds(found):
+        if unrelated.has(file, edit.rows, edit.symbol):
             if (glimpses := glimpses - 1) < 0:
                 continue
             shares = [each for each in shares if each[1] <= FIRST_LINE_SHARE]
@@ -61,31 +58,6 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
             reason=CHANGE_REASONS[edit.change.state],
             guarantee=GUARANTEE if rank < GUARANTEED_EDITS and not is_committed else 0,
         )
-
-
-class _Relevance:
-    """Tells whether an edit has to do with the cursor: by its file, or by a name either uses."""
-
-    def __init__(self, scoped: ScopedSnapshot) -> None:
-        cursor = scoped.cursor
-        assert cursor
-        self._searcher = scoped.searcher
-        self._files = {scoped.cursor_file, *scoped.open_files}
-        self._in_sight = _words(cursor.document, cursor.in_sight)
-        around = cursor.document.lineage(cursor.document.symbol_at(cursor.row))
-        self._own = {symbol.name for symbol in around if has_telling_name(symbol)}
-
-    def holds(self, found: FileEdit) -> bool:
-        file, _, edit = found
-        if file in self._files:
-            return True
-        if edit.symbol and has_telling_name(edit.symbol) and edit.symbol.name in self._in_sight:
-            return True
-        return not self._own.isdisjoint(_words(self._searcher.document(file), edit.rows))
-
-
-def _words(document: Document, rows: range) -> set[str]:
-    return set(re.findall(r"\w+", "\n".join(document.lines[rows.start : rows.stop])))
 
 
 def _shares(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]:

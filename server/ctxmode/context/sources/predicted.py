@@ -19,11 +19,13 @@ from ctxmode.context.source_filter import SourceFilter
 from ctxmode.context.sources import definitions, usages
 from ctxmode.context.sources.base import SourceInput
 from ctxmode.context.sources.completions import completions
+from ctxmode.context.sources.unrelated import UnrelatedCommits
 from ctxmode.protocol.request import Source
 from ctxmode_index.search import Floats, SparseVector
 
 TOKENS_PER_SIGNATURE, TOKENS_PER_PASSAGE = 24, 80
 WEIGHT_BESIDE_A_QUERY = 0.15
+LEAST_SCORE_OF_UNRELATED = 0.05  # a commit's code that is less likely than this is only filler
 MOST_DIAGNOSTICS = 5
 LONGEST_HINT = 2000  # characters
 
@@ -66,14 +68,21 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
     context, sources, (symbols, chances, _), found = scoped.caches.predictions.get(
         (options, earlier.key), lambda: _predict(options, earlier)
     )
+    unrelated = UnrelatedCommits(scoped)
     for each in [
         *found,
         *completions(context, symbols, chances, sources, cursor.typed_word, weight),
     ]:
         if each.file == context.scoped.cursor_file and scoped.cursor_file is not None:
             yield replace(each, file=scoped.cursor_file, document=cursor.document)
-        else:
+        elif not _is_filler(each, unrelated):
             yield each
+
+
+def _is_filler(found: Candidate, unrelated: UnrelatedCommits) -> bool:
+    if found.source != "changed" or not found.focus or found.score >= LEAST_SCORE_OF_UNRELATED:
+        return False
+    return unrelated.has(found.file, found.focus, found.symbol)
 
 
 def expected_at(context: CursorContext) -> Expected:
