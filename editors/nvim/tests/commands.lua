@@ -42,6 +42,9 @@ function M.items_go_to_the_quickfix_list_but_an_old_side_has_no_place()
 
   vim.fn.delete("web/banner.ts")
   user.begin("shop/cart.py", 31)
+  vim.wait(10000, function()
+    return user.assemble({ review = {} }).text:find("deleted web/banner.ts", 1, true) ~= nil
+  end, 50)
   vim.cmd("Ctxmode changes")
   assert(vim.fn.search("^ old side.*banner") > 0, user.screen())
   user.press("<CR>")

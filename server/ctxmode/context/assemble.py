@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Set
 from typing import NamedTuple
 
-from ctxmode.context.candidate import Candidate, Findings, TextCandidate
+from ctxmode.context.candidate import NOTES_SHARE, AnyCandidate, Findings
 from ctxmode.context.explain import explanation, omissions
 from ctxmode.context.formats import layout_for
 from ctxmode.context.formats.blocks import Layout
@@ -29,7 +29,6 @@ WORK_IN_HAND: tuple[CandidateSource, ...] = (
     changed.candidates,
     open_files.candidates,
 )
-NOTES_SHARE = 0.5  # of the room, at most
 
 
 class Assembled(NamedTuple):
@@ -57,19 +56,20 @@ def assemble(
     withheld = {} if findings and findings.floor is None else given.withheld
 
     builder, limit = ItemBuilder(request, scoped, layout), request.budget.limit
-    room, seen = int(layout.room * layout.density), SeenLines(marks_to_skip, request, scoped)
+    room, seen = int(layout.room * layout.density), SeenLines(marks_to_skip, scoped)
     if findings and findings.floor is None and not request.review:  # all of it was asked for
         room += seen.tokens_among(candidates, layout)
     while True:
         packed = pack(candidates, room, layout, builder.heading_tokens, withheld, floor)
         skipped = seen.skip(packed)
-        entries = builder.entries(skipped.packed, withheld)
+        entries = builder.entries(skipped.packed)
         notes = _fitting(list(findings.notes(packed.taken)), layout) if findings else ()
         notes = seen.notes(skipped, entries) + notes
         rendered = layout.render(entries, notes)
         if rendered.tokens <= limit:
             break
-        if not packed.placements and all(each.item.pinned for each in packed.texts.values()):
+        has_code = packed.placements or any(packed.diffs.values())
+        if not has_code and all(each.item.pinned for each in packed.texts.values()):
             rendered, notes = layout.render(entries), ()
             if rendered.tokens <= limit:
                 break
@@ -99,12 +99,12 @@ def assemble(
 
 def _gather(
     given: SourceInput, more_sources: Sequence[CandidateSource]
-) -> tuple[list[Candidate | TextCandidate], Findings | None]:
+) -> tuple[list[AnyCandidate], Findings | None]:
     if given.request.mode == "reset":
         return list(cursor.selection(given)), None
     findings = asked.findings(given) if given.request.is_asked else None
-    stands_alone = findings and findings.floor is None
-    candidates: list[Candidate | TextCandidate] = []
+    stands_alone = findings and (findings.floor is None or given.request.review)
+    candidates: list[AnyCandidate] = []
     for source in [*more_sources, *(() if stands_alone else WORK_IN_HAND)]:
         checkpoint()
         candidates += source(given)

@@ -11,12 +11,11 @@ from hashlib import blake2b
 from itertools import groupby
 from typing import NamedTuple
 
-from ctxmode.context.candidate import Candidate, TextCandidate
+from ctxmode.context.candidate import AnyCandidate, Candidate
 from ctxmode.context.formats.blocks import Entry, Layout
 from ctxmode.context.headers import headers_of
 from ctxmode.context.pack import Packed, Placement
 from ctxmode.context.scoped import ScopedSnapshot
-from ctxmode.protocol.request import Request
 from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.document import Document
 from ctxmode_index.search import FileKey
@@ -35,17 +34,16 @@ class Skipped(NamedTuple):
 class SeenLines:
     """The lines that a session has, among those that one request would give."""
 
-    def __init__(self, marks: Set[int], request: Request, scoped: ScopedSnapshot) -> None:
+    def __init__(self, marks: Set[int], scoped: ScopedSnapshot) -> None:
         self._marks = marks
-        self._is_review = bool(request.review)
         self._scoped = scoped
 
-    def tokens_among(self, candidates: Iterable[Candidate | TextCandidate], layout: Layout) -> int:
+    def tokens_among(self, candidates: Iterable[AnyCandidate], layout: Layout) -> int:
         """The most room that skipping can free."""
         lines = {
             (each.file, row): each.document.lines[row]
             for each in (candidates if self._marks else ())
-            if isinstance(each, Candidate) and self._may_skip(each)
+            if isinstance(each, Candidate) and each.file >= 0
             for row in self._seen(each, each.variants[-1].rows)
         }
         return sum(map(layout.tokenizer.count_line, lines.values()))
@@ -56,7 +54,7 @@ class SeenLines:
             return Skipped(packed, {})
         placements, skipped = [], defaultdict[int, set[int]](set)
         for placement in packed.placements:
-            if all(map(self._may_skip, placement.candidates)) and (rows := self._skip(placement)):
+            if placement.candidates[0].file >= 0 and (rows := self._skip(placement)):
                 skipped[placement.candidates[0].file] |= rows
                 placement = _without(placement, rows)
             placements += [placement] if placement.rows else []
@@ -71,10 +69,6 @@ class SeenLines:
                 spans = (f"{r[0] + 1}" + f"-{r[-1] + 1}" * (len(r) > 1) for r in _runs(lines, rows))
                 places.append(f"{self._scoped.label_of(file_key)}:{', '.join(spans)}")
         return (f"Already given: {'; '.join(places)}",) if places else ()
-
-    def _may_skip(self, candidate: Candidate) -> bool:
-        is_diff = self._is_review and candidate.source == "changed"
-        return candidate.file >= 0 and not is_diff
 
     def _skip(self, placement: Placement) -> set[int]:
         first = placement.candidates[0]

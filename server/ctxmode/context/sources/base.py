@@ -27,6 +27,7 @@ class SourceInput:
         self.request = request
         self.scoped = scoped
         self.budget = layout.room
+        self.tokenizer = layout.tokenizer
         self.tokens_of, self.tokens_within = layout.tokens_of, layout.tokens_within
         allowed = WORKING_SET if scoped.scope.working_set else EVERY_SOURCE
         allowed |= DEFINITIONS if scoped.scope.definitions else set()
@@ -45,7 +46,7 @@ class SourceInput:
     def withheld(self) -> Mapping[int, Collection[int]]:
         """The rows of each file that only the cursor's own item, or the client, may show."""
         cursor, file, own = self.scoped.cursor, self.scoped.cursor_file, self.neighbourhood
-        if not cursor or file is None:
+        if not cursor or file is None or self.request.review:
             return {}
         return {file: set(own.variants[-1].rows) if own else cursor.in_sight}
 

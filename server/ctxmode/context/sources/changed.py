@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ctxmode.context.candidate import Candidate, Variant, signature_rows
 from ctxmode.context.source_filter import CHANGE_REASONS
 from ctxmode.context.sources.base import SourceInput
+from ctxmode.context.sources.unrelated import UnrelatedCommits
 from ctxmode_index.changes import Edit
 from ctxmode_index.document import Document
 
@@ -13,6 +14,8 @@ GUARANTEE = 60  # tokens
 UNCOMMITTED_UTILITY = 0.5
 COMMITTED_UTILITY = 0.1
 HALF_UTILITY_RANK = 5
+UNRELATED_SHARE = 0.1  # of the budget, for commits that have nothing to do with the cursor
+TOKENS_PER_GLIMPSE = 60
 LONGEST_WHOLE = 80  # lines; of a longer function only the changed parts are offered
 CONTEXT_LINES = 3
 FIRST_LINES = 6
@@ -28,30 +31,33 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
     uncommitted = [each for each in scoped.edits if each.edit.change.state != "committed"]
     older = [each for each in scoped.edits if each.edit.change.state == "committed" and committed]
     unseen = (
-        (file, edit)
-        for file, _, edit in [*uncommitted, *older]
-        if any(row not in withheld.get(file, ()) for row in edit.touched)
+        each
+        for each in [*uncommitted, *older]
+        if any(row not in withheld.get(each.file, ()) for row in each.edit.touched)
     )
-    for rank, (file, edit) in zip(range(most), unseen, strict=False):
+    glimpses = int(given.budget * UNRELATED_SHARE / TOKENS_PER_GLIMPSE)
+    unrelated = UnrelatedCommits(scoped)
+    for rank, (file, _, edit) in zip(range(most), unseen, strict=False):
         is_committed = edit.change.state == "committed"
         utility = COMMITTED_UTILITY if is_committed else UNCOMMITTED_UTILITY
         utility *= HALF_UTILITY_RANK / (HALF_UTILITY_RANK + rank)
         document = scoped.searcher.document(file)
+        shares = list(_shares(document, edit))
+        if unrelated.has(file, edit.rows, edit.symbol):
+            if (glimpses := glimpses - 1) < 0:
+                continue
+            shares = [each for each in shares if each[1] <= FIRST_LINE_SHARE]
         yield Candidate(
             source="changed",
             file=file,
             document=document,
             focus=edit.rows,
             symbol=edit.symbol,
-            variants=variants_of(document, edit, utility * weight),
+            variants=[Variant(rows, utility * weight * share) for rows, share in shares],
             score=utility * weight,
             reason=CHANGE_REASONS[edit.change.state],
             guarantee=GUARANTEE if rank < GUARANTEED_EDITS and not is_committed else 0,
         )
-
-
-def variants_of(document: Document, edit: Edit, utility: float) -> list[Variant]:
-    return [Variant(rows, utility * share) for rows, share in _shares(document, edit)]
 
 
 def _shares(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]:
