@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec import msgpack
 
+from ctxmode_index.caching import cached_property
 from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.document import Document, Text, split_lines
 from ctxmode_index.git.repository import UNTRACKED, Origin
@@ -16,6 +17,7 @@ from ctxmode_index.indexing.renames import alike
 from ctxmode_index.policy.content import ExcludedError
 from ctxmode_index.policy.listing import Blob
 from ctxmode_index.policy.policy import ExclusionPolicy
+from ctxmode_index.search.analysis import digest_of
 from ctxmode_index.store.blob_cache import BlobCache
 from ctxmode_index.syntax.outline import Outline
 
@@ -32,13 +34,32 @@ class ChangedFile(NamedTuple):
     is_executable: bool | None  # None if that has not changed
 
 
+class _Unparsed(Document):
+    """A version that is parsed once its outline is wanted. To count changes takes only lines."""
+
+    def __init__(self, path: str, text: Text, cache: BlobCache) -> None:
+        lines = split_lines(text.content)
+        vars(self).update(path=path, language=text.language, lines=lines)
+        vars(self).update(provenance=text.provenance, _text=text, _cache=cache)
+
+    @cached_property
+    def outline(self) -> Outline:
+        text, cache = vars(self)["_text"], vars(self)["_cache"]
+        (entry,), _ = analyse_texts([(self.path, text)], cache, PARSE_SECONDS)
+        return msgpack.decode(entry.analysis.outline, type=Outline)
+
+
 def read_versions(
-    policy: ExclusionPolicy, wanted: Collection[Blob], cache: BlobCache
+    policy: ExclusionPolicy, wanted: Collection[Blob], cache: BlobCache, *, lazily: bool = False
 ) -> dict[Blob, Document]:
     """Those that the clone has, and whose content may be shown."""
-    texts = _texts(policy, wanted)
+    texts, documents = _texts(policy, wanted), dict[Blob, Document]()
+    if lazily:
+        digests = {key: digest_of(text.content, text.language) for key, text in texts.items()}
+        known = cache.get(digests.values())
+        for key in (key for key, digest in digests.items() if digest not in known):
+            documents[key] = _Unparsed(key[0], texts.pop(key), cache)
     entries, _ = analyse_texts([(path, t) for (path, _), t in texts.items()], cache, PARSE_SECONDS)
-    documents = {}
     for key, (path, text, _, analysis) in zip(texts, entries, strict=True):
         checkpoint()
         documents[key] = text.document(path, msgpack.decode(analysis.outline, type=Outline))

@@ -51,6 +51,6 @@ def old_versions(
             if (file := index.changes.uncommitted.get(path)) and file.committed
             if index.listing.files[path].committed == blob
         }
-        known |= read_versions(index.policy, wanted - known.keys(), cache)
+        known |= read_versions(index.policy, wanted - known.keys(), cache, lazily=True)
         found |= {(FileKey(root, path), blob): old for (path, blob), old in known.items()}
     return [found.get((each.file_key, each.blob or "")) for each in files]
