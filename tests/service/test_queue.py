@@ -48,8 +48,13 @@ def client(shop):
 @pytest.fixture
 def slow_review(monkeypatch):
     endless = Endless()
-    sources = (lambda given: endless() if given.request.review else [], *pipeline.CODE_SOURCES)
-    monkeypatch.setattr(pipeline, "CODE_SOURCES", sources)
+    findings = pipeline.asked.findings
+
+    def slowly(given):
+        endless()
+        return findings(given)
+
+    monkeypatch.setattr(pipeline.asked, "findings", slowly)
     yield endless
     endless.may_stop.set()
 
@@ -121,7 +126,7 @@ def test_a_request_sees_the_buffers_as_they_were_when_it_arrived(client, shop, s
 
 def test_of_a_burst_that_is_cancelled_only_a_few_are_worked_on(client, shop, monkeypatch):
     worked_on = []
-    monkeypatch.setattr(pipeline, "CODE_SOURCES", [lambda _: worked_on.append(1) or []])
+    monkeypatch.setattr(pipeline, "WORK_IN_HAND", [lambda _: worked_on.append(1) or []])
     for name in ("BURST_SECONDS", "QUIET_SECONDS", "URGENT_SECONDS"):
         monkeypatch.setattr(queue, name, 1.0)  # however slow this machine is
     client.open(uri := shop.uri("shop/tax.py"), "", "python")
