@@ -90,5 +90,5 @@ def test_the_server_matches_the_model(repo, start, encoding):
         [item] = editor.assemble_now("reset", **everything)["items"]
         lines = re.split(r"\r\n|\r|\n", text)
         assert item["range"]["end"]["line"] == len(lines)
-        shown = item["text"].replace("…", "").split("\n")  # it stands for a run of blank lines
+        shown = re.sub("….*", "", item["text"]).split("\n")  # it stands for a run of blank lines
         assert list(filter(str.strip, shown)) == list(filter(str.strip, lines))

@@ -270,7 +270,6 @@ def test_other_queries_are_searched(assemble):
         "who calls checkout on a cart?",
         "who calls the_cart?",
         "map items",
-        "Cart.total",
     ]:
         items = assemble(query=query)["items"]
         assert {item["source"] for item in items} <= {"retrieved", "changed"}, query

@@ -385,3 +385,8 @@ def test_redaction_keeps_lines_and_is_idempotent(text):
     redacted = redact(text)
     assert redacted.count("\n") == text.count("\n")
     assert redact(redacted) == redacted
+
+
+@pytest.mark.parametrize("escape", ["\x1b[32m", "\x1b[2J", r"\033[1;31m", r"\u001b[0m"])
+def test_a_token_right_after_a_terminals_escape(escape):
+    assert redact(f"using {escape}{GITHUB} now") == f"using {escape}{REDACTED} now"

@@ -5,13 +5,12 @@ read the difference in fixtures/golden/rankings.json.
 """
 
 import json
-import tarfile
 
 import numpy as np
 import pytest
 
 from ctxmode.context.rank.network import Network, network
-from support.repository import FIXTURES
+from support.repository import FIXTURES, golden_corpus
 from support.workspace import running
 
 GOLDEN = FIXTURES / "golden" / "rankings.json"
@@ -40,13 +39,15 @@ CURSORS = [
 
 
 def rankings(repo):
-    with tarfile.open(FIXTURES / "golden" / "corpus.tar.gz") as corpus:
-        files = {each.name: corpus.extractfile(each).read() for each in corpus if each.isfile()}
-    repo.commit(files)
+    repo.commit(files := golden_corpus())
     found = {}
     with running(repo) as assemble:
         for question in QUESTIONS:
-            found[question] = best(assemble(query=question, explain=True), "retrieved")
+            answer = assemble(query=question)
+            places = (f"{item['path']} {item['symbol'] or ''}".strip() for item in answer["items"])
+            found[question] = [f"{answer['match']}, {answer['tokens']} tokens", *places][
+                : DEPTH + 1
+            ]
     for path, typed in CURSORS:
         above, _, below = files[path].decode().partition(typed)
         assert below
@@ -76,7 +77,7 @@ def test_the_rankings_are_the_golden_ones(repo, request):
 @pytest.mark.parametrize(
     ("name", "ranked"),
     [
-        ("chunks", QUESTIONS),
+        *((name, QUESTIONS) for name in ("intent", "terms", "chunks", "files", "match")),
         ("symbols", [f"definitions in {path}" for path, _ in CURSORS]),
         ("lines", [f"passages in {path}" for path, _ in CURSORS]),
     ],

@@ -116,7 +116,7 @@ def test_an_old_function_has_its_own_time_too(numbers, start):
     numbers.commit(date="2026-02-01T00:00:00Z")
     for _ in range(20):
         numbers.commit()
-    answer = start(numbers.root).assemble(query="two three")
+    answer = start(numbers.root).assemble(query="two three", order="changeTime")
     times = {item["symbol"]: item["changedAt"] for item in items(answer, "retrieved")}
     assert (times["three"], times["two"]) == (
         "2026-01-01T00:00:00.000Z",

@@ -88,12 +88,13 @@ def test_a_cursor_outside_the_scope_steers_and_is_not_shown(editor):
 def test_paths_and_the_working_set_intersect(shop, editor):
     shop.replace("shop/tax.py", "standard", "usual")
     shop.replace("web/banner.ts", "false", "true")
-    answer = editor.assemble("scoped", scope={"workingSet": True, "paths": ["shop"]}, query="cart")
+    answer = editor.assemble("scoped", scope={"workingSet": True, "paths": ["shop"]})
     assert paths(answer) == {"shop/tax.py"}
 
 
 def test_an_empty_working_set_gives_an_empty_answer(editor):
-    assert editor.assemble(**WORKING_SET, query="tax rate")["text"] == ""
+    assert editor.assemble(**WORKING_SET, query="tax rate")["items"] == []
+    assert editor.assemble(**WORKING_SET)["text"] == ""
 
 
 def test_a_named_scope_follows_its_file(shop, editor):
@@ -154,7 +155,7 @@ def test_folders_are_told_apart_and_come_and_go(shop, start, tmp_path):
 def test_omitted_sources_are_left_out(shop, editor):
     shop.replace("web/banner.ts", "false", "true")
     editor.open("shop/people.py")
-    request = {"query": "tax rate", **editor.at("shop/cart.py", 21)}
+    request = {"query": "tax rate of a user", **editor.at("shop/cart.py", 21)}
     for source in ("cursor", "changed", "open", "retrieved"):
         assert items(editor.assemble(**request), source)
         assert not items(editor.assemble(**request, omit=[source]), source)

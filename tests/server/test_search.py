@@ -42,7 +42,8 @@ def test_accents_and_inflection_do_not_hide_a_docstring(repo, start):
 
 @pytest.mark.parametrize("query", ["xqzzy plugh", "how do I make banana bread rise?"])
 def test_budget_is_left_unspent_when_nothing_bears_on_the_question(editor, query):
-    assert editor.assemble(query=query)["text"] == ""
+    answer = editor.assemble(query=query)
+    assert (answer["match"], answer["items"]) == ("none", [])
 
 
 def test_other_text_is_searched_in_windows(repo, start):

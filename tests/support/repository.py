@@ -1,11 +1,18 @@
 import os
 import shutil
 import subprocess
+import tarfile
 import textwrap
 from pathlib import Path
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 LARGE = 400  # files of 30 functions, which is enough to be built in worker processes
+
+
+def golden_corpus():
+    """About 100 files of ctxmode 0.1.0, in Python and TypeScript."""
+    with tarfile.open(FIXTURES / "golden" / "corpus.tar.gz") as corpus:
+        return {each.name: corpus.extractfile(each).read() for each in corpus if each.isfile()}
 
 
 def function(name, result="0"):

@@ -206,9 +206,7 @@ def query_cases(repo: Repo, suffix: str, skip: int) -> Iterator[Case]:
 
 def query_case_of(repo: Repo, commit: Commit, suffix: str) -> Case | None:
     """A commit's message is the task, and the needs are the places that it went on to edit."""
-    message = repo.git("log", "-1", "--format=%B", commit.id)
-    message = re.sub(r"(?im)^[\w-]+-by:.*$|https?://\S+|\(?#\d+\)?", "", message).strip()
-    if len(message.split()) < 8 or re.match(r"(?i)revert|bump|release", message):
+    if not (message := message_of(repo, commit)):
         return None
     files = repo.sources(commit.base, (suffix,))
     edited = {
@@ -217,7 +215,15 @@ def query_case_of(repo: Repo, commit: Commit, suffix: str) -> Case | None:
         if path in files and not TEST_PATH.search(path)
     }
     needs = edited_places(files, edited)
-    return Case(commit.base, files, needs, query=message[:2000]) if 1 <= len(needs) <= 4 else None
+    return Case(commit.base, files, needs, query=message) if 1 <= len(needs) <= 4 else None
+
+
+def message_of(repo: Repo, commit: Commit) -> str:
+    """Without its trailers and links, or nothing if it describes no task."""
+    message = repo.git("log", "-1", "--format=%B", commit.id)
+    message = re.sub(r"(?im)^[\w-]+-by:.*$|https?://\S+|\(?#\d+\)?", "", message).strip()
+    is_task = len(message.split()) >= 8 and not re.match(r"(?i)revert|bump|release", message)
+    return message[:2000] if is_task else ""
 
 
 def edited_places(files: dict[str, str], edited: dict[str, list[range]]) -> list[Need]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from contextlib import nullcontext
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 from tools.judge import scores
 from tools.judge.baselines import BASELINES, count_tokens, pack
@@ -11,7 +12,7 @@ from tools.judge.cases import Case
 from tools.judge.client import Client, serve
 from tools.judge.repo import Repo
 
-BUDGETS = {"cursor": 2000, "query": 4000}
+BUDGETS = {"cursor": 2000, "query": 4000, "report": 4000, "search": 4000, "review": 4000}
 Table = dict[str, dict[str, float]]  # system -> score -> mean
 
 
@@ -28,14 +29,15 @@ def ask_server(client: Client, repo: Repo, case: Case, budget: int) -> dict[str,
         result = client.assemble(tokens=budget, omit=["cursor"], **cursor)
     if (spent := count_tokens(result["text"])) > budget:
         raise AssertionError(f"{spent} tokens for a budget of {budget}, at {case.base}")
+    return by_path(result)
+
+
+def by_path(answer: dict[str, Any]) -> dict[str, str]:
     context: dict[str, str] = defaultdict(str)
-    for item in sorted(
-        (i for i in result["items"] if i.get("path")), key=lambda i: i["range"]["start"]["line"]
-    ):
-        if item["text"].strip() not in result["text"] or item["path"] not in result["text"]:
-            raise AssertionError(
-                f"an item of {item['path']} is not in the text, under its path, at {case.base}"
-            )
+    of_files = (item for item in answer["items"] if item.get("path"))
+    for item in sorted(of_files, key=lambda item: item["range"]["start"]["line"]):
+        if item["text"].strip() not in answer["text"] or item["path"] not in answer["text"]:
+            raise AssertionError(f"an item of {item['path']} is not in the text, under its path")
         context[item["path"]] += item["text"] + "\n"
     return context
 

@@ -1,4 +1,4 @@
-"""A scratch work tree over another repository's objects, with no refs to see the future by."""
+"""Clones that are only read, and scratch work trees over their objects."""
 
 import subprocess
 from collections import Counter
@@ -9,33 +9,32 @@ from pathlib import Path
 from tools.judge.syntax import GRAMMARS
 
 
-class Repo:
-    def __init__(self, source: Path, root: Path) -> None:
-        git_dir = source / ".git" if (source / ".git").is_dir() else source
-        self.root = root
-        root.mkdir(parents=True)
-        self.git("init", "-q")
-        (root / ".git/objects/info/alternates").write_text(f"{git_dir.resolve()}/objects\n")
-        self.tip = self.git(f"--git-dir={git_dir.resolve()}", "rev-parse", "HEAD").strip()
+class Clone:
+    """A repository, bare or not, at one commit."""
+
+    def __init__(self, folder: Path, commit: str = "HEAD") -> None:
+        self.folder = folder
+        self.tip = self.git("rev-parse", commit).strip()
         self._cat = subprocess.Popen(
-            ["git", "cat-file", "--batch"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            ["git", "cat-file", "--batch"],
+            cwd=folder,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         )
         self.blob = cache(self._read_blob)
 
     def git(self, *args: str) -> str:
-        done = subprocess.run(["git", *args], cwd=self.root, capture_output=True, check=True)
+        done = subprocess.run(["git", *args], cwd=self.folder, capture_output=True, check=True)
         return done.stdout.decode(errors="replace")
 
-    def _read_blob(self, name: str) -> str:
-        assert self._cat.stdin
-        assert self._cat.stdout
-        self._cat.stdin.write(f"{name}\n".encode())
-        self._cat.stdin.flush()
-        header = self._cat.stdout.readline().split()
-        if header[-1] == b"missing":
-            return ""
-        data = self._cat.stdout.read(int(header[2]) + 1)[:-1]
-        return data.decode(errors="replace").replace("\r\n", "\n")
+    def has(self, commit: str) -> bool:
+        return bool(self._read_blob(f"{commit}^{{commit}}"))
+
+    def paths(self, under: str) -> list[str]:
+        return self.git("ls-tree", "-rz", "--name-only", self.tip, under).split("\0")[:-1]
+
+    def read(self, path: str) -> str:
+        return self._read_blob(f"{self.tip}:{path}")
 
     def sources(self, commit: str, suffixes: tuple[str, ...]) -> dict[str, str]:
         """The text of each regular file with one of the suffixes, by path."""
@@ -47,8 +46,31 @@ class Repo:
         }
 
     def main_suffix(self) -> str:
-        suffixes = Counter(Path(path).suffix for path in self.sources(self.tip, tuple(GRAMMARS)))
-        return suffixes.most_common(1)[0][0]
+        suffixes = Counter(Path(path).suffix for path in self.paths("."))
+        return max(GRAMMARS, key=suffixes.__getitem__)
+
+    def _read_blob(self, name: str) -> str:
+        """Empty if the clone lacks it."""
+        assert self._cat.stdin
+        assert self._cat.stdout
+        self._cat.stdin.write(f"{name}\n".encode())
+        self._cat.stdin.flush()
+        header = self._cat.stdout.readline().split()
+        if header[-1] == b"missing":
+            return ""
+        data = self._cat.stdout.read(int(header[2]) + 1)[:-1]
+        return data.decode(errors="replace").replace("\r\n", "\n")
+
+
+class Repo(Clone):
+    """A work tree over a clone's objects, with no refs to see the future by."""
+
+    def __init__(self, source: Clone, root: Path) -> None:
+        self.root = root
+        subprocess.run(["git", "init", "-q", root], check=True)
+        objects = source.git("rev-parse", "--path-format=absolute", "--git-path", "objects")
+        (root / ".git/objects/info/alternates").write_bytes(objects.encode())
+        super().__init__(root, source.tip)
 
     def check_out(self, commit: str, edits: dict[str, str]) -> None:
         """Leave the work tree at the commit, with the edits saved but not staged."""

@@ -22,7 +22,7 @@ RESAMPLES = 10_000
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("records", nargs="+", type=Path, help="files that record.py wrote")
+    parser.add_argument("records", nargs="+", type=Path, help="files in the work folder")
     parser.add_argument("--cases", type=int, default=20, help="from each record")
     parser.add_argument("--budget", type=int, default=1000)
     args = parser.parse_args()

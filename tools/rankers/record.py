@@ -1,22 +1,25 @@
-"""Replays a repository's history once, and stores the World that each case's request would see.
+"""Replays a repository's cases once, and stores the snapshot that each request would see.
 
 Training and its trials then need neither git nor an index.
 """
 
-import argparse
 import copyreg
 import os
 import pickle
 import random
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Literal, get_args
 
-from tools.judge import cases
+from tools.judge import cases, reports
 from tools.judge.cases import Case, Commit
+from tools.judge.manifest import Entry, Manifest, Use
 from tools.judge.quality import BUDGETS
+from tools.judge.questions import Question
 from tools.judge.repo import Repo
 
 from ctxmode.context.caches import ContextCaches
@@ -25,14 +28,22 @@ from ctxmode.host.host import Host
 from ctxmode.protocol.request import Request, parse_request
 from ctxmode.session.builder import SnapshotBuilder
 from ctxmode.session.session import Session
+from ctxmode_index.indexing import indexer
 from ctxmode_index.search.deferred import DeferredSegment
 from ctxmode_index.search.searcher import SegmentReader
 from ctxmode_index.search.segment import Segment
 
 CURSORS_PER_COMMIT = 3
 
+Task = Literal["search", "report", "query", "cursor"]
+TASKS: tuple[Task, ...] = get_args(Task)
+
 for kind in (Segment, DeferredSegment):
     copyreg.pickle(kind, lambda segment: (Segment, (bytes(segment.buffer),)))
+_WITHOUT_GIT = {"commits": {}, "read_old": list}  # no ranker uses what reads it
+copyreg.pickle(
+    WorkspaceSnapshot, lambda s: (partial(WorkspaceSnapshot, **vars(s) | _WITHOUT_GIT), ())
+)
 copyreg.pickle(ContextCaches, lambda _: (ContextCaches, ()))
 copyreg.pickle(
     SegmentReader, lambda reader: (SegmentReader, (reader.folder, reader.segment, reader.live))
@@ -41,52 +52,74 @@ copyreg.pickle(
 
 @dataclass
 class Moment:
+    """A case, with all that is known of its answer and all that its request could see."""
+
+    task: Task
     case: Case
-    edited: dict[str, list[range]] = field(default_factory=dict)  # all that a query's commit did
+    edited: dict[str, list[int]] = field(default_factory=dict)  # the rows that a fix changed
+    question: Question | None = None
     request: Request | None = None
     snapshot: WorkspaceSnapshot | None = None
 
 
 def load(file: Path) -> list[Moment]:
-    return [Moment(**fields) for fields in pickle.loads(file.read_bytes())]
+    return pickle.loads(file.read_bytes())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("repo", type=Path)
-    parser.add_argument("output", type=Path)
-    parser.add_argument("--skip", type=int, default=0, help="newest commits to pass over")
-    parser.add_argument("--commits", type=int, default=200, help="for each of the two tasks")
-    parser.add_argument("--judged", action="store_true", help="only the cases that the judge makes")
-    args = parser.parse_args()
+def record(manifest: Manifest, use: Use, entry: Entry, task: Task, output: Path) -> None:
+    """It needs a process to itself."""
     with tempfile.TemporaryDirectory() as scratch:
-        repo = Repo(args.repo, Path(scratch).resolve() / "tree")
-        moments = list(_moments(repo, args.skip, args.commits, is_judged=args.judged))[::-1]
+        repo = Repo(manifest.clone(entry.name), Path(scratch).resolve() / "tree")
+        if task == "search":
+            asked = manifest.questions(entry)
+            moments = [Moment(task, Case(q.base, {}, [], query=q.text), question=q) for q in asked]
+        elif task == "report":
+            moments = _fixes(task, repo, manifest.reports(entry), None)
+        elif task == "query":
+            moments = _tasks(repo, entry, use)
+        else:
+            moments = list(_cursors(repo, entry, use))[::-1]
         os.environ["CTXMODE_HOME"] = f"{scratch}/home"
+        # Records are made side by side already, and a worker would take longer to start.
+        indexer.IN_PLACE_BYTES, indexer.IN_PLACE_SECONDS = 100_000_000, 10
         _take_snapshots(repo, moments)
-        args.output.write_bytes(pickle.dumps([vars(moment) for moment in moments]))
-    print(f"{args.output}: {len(moments)} cases")
+        output.parent.mkdir(parents=True, exist_ok=True)
+        (unfinished := output.with_suffix(".part")).write_bytes(pickle.dumps(moments))
+    unfinished.replace(output)
 
 
-def _moments(repo: Repo, skip: int, count: int, *, is_judged: bool) -> Iterator[Moment]:
-    suffix, cursors, queries = repo.main_suffix(), 0, 0
-    for commit in cases.commits(repo, suffix, skip):
-        if cursors < count:
-            each = 1 if is_judged else CURSORS_PER_COMMIT
-            found = list(islice(cases.cursor_cases_of(repo, commit, suffix), each))
-            cursors += bool(found)
-            if found and not is_judged:
-                found += _ordinary_cursor(repo, commit, suffix)
-            yield from map(Moment, found)
-        if queries < count and (case := cases.query_case_of(repo, commit, suffix)):
-            queries += 1
-            paths = repo.git("diff", "--name-only", "--diff-filter=M", commit.base, commit.id)
-            hunks = {
-                p: cases.hunks(repo, commit.base, commit.id, p) for p in paths.splitlines()[:20]
-            }
-            yield Moment(case, {path: [old for old, _ in found] for path, found in hunks.items()})
-        if min(cursors, queries) == count:
-            return
+def _fixes(
+    task: Task, repo: Repo, fixes: Iterable[reports.Report], most: int | None
+) -> list[Moment]:
+    """The oldest first, so that each costs the index only what has changed since the last."""
+    made = ((reports.case_of(repo, fix), fix.patch) for fix in fixes)
+    moments = (Moment(task, case, reports.edited_rows(patch)) for case, patch in made if case)
+    return sorted(
+        islice(moments, most), key=lambda m: int(repo.git("log", "-1", "--format=%ct", m.case.base))
+    )
+
+
+def _tasks(repo: Repo, entry: Entry, use: Use) -> list[Moment]:
+    if use == "measure":
+        judged = islice(cases.query_cases(repo, repo.main_suffix(), entry.skip), entry.tasks)
+        return [Moment("query", case) for case in judged][::-1]
+    fixes = (
+        reports.Report(commit.base, message, repo.git("diff", "-U0", commit.base, commit.id))
+        for commit in cases.commits(repo, "", entry.skip)
+        if (message := cases.message_of(repo, commit))
+    )
+    return _fixes("query", repo, fixes, entry.tasks)
+
+
+def _cursors(repo: Repo, entry: Entry, use: Use) -> Iterator[Moment]:
+    suffix, each = repo.main_suffix(), CURSORS_PER_COMMIT if use == "train" else 1
+    by_commit = (
+        (commit, list(islice(cases.cursor_cases_of(repo, commit, suffix), each)))
+        for commit in cases.commits(repo, suffix, entry.skip)
+    )
+    for commit, found in islice((pair for pair in by_commit if pair[1]), entry.cursors):
+        found += _ordinary_cursor(repo, commit, suffix) if use == "train" else []
+        yield from (Moment("cursor", case) for case in found)
 
 
 def _ordinary_cursor(repo: Repo, commit: Commit, suffix: str) -> list[Case]:
@@ -131,7 +164,3 @@ def _take_snapshots(repo: Repo, moments: list[Moment]) -> None:
         moment.request = parse_request({"mode": "full", **params})
         moment.snapshot = SnapshotBuilder(session.state).snapshot(moment.request, host.caches)
     host.close()
-
-
-if __name__ == "__main__":
-    main()

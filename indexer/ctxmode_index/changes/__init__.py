@@ -3,6 +3,7 @@
 from ctxmode_index.changes.compare import Piece
 from ctxmode_index.changes.diff import Difference, differences
 from ctxmode_index.changes.draft import Draft, Point
+from ctxmode_index.changes.history import History
 from ctxmode_index.changes.log import ChangeLog, Recency
 from ctxmode_index.changes.readable import Commits, ReadableCommit
 from ctxmode_index.changes.timeline import UNKNOWN, Change, Edit, State, Timeline, Version
@@ -15,6 +16,7 @@ __all__ = [
     "Difference",
     "Draft",
     "Edit",
+    "History",
     "Piece",
     "Point",
     "ReadableCommit",

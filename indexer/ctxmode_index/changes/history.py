@@ -113,7 +113,7 @@ class History:
     def co_changes(self, path: str) -> dict[str, float]:
         """The files that changed together with this one, each with a share of its commits."""
         if path not in self._co_changes:
-            commits = [self._ordinary_paths[age] for age in self.ages(path)[:CO_CHANGE_COMMITS]]
+            commits = [self.ordinary_paths[age] for age in self.ages(path)[:CO_CHANGE_COMMITS]]
             together = Counter(other for paths in commits for other in paths if other != path)
             self._co_changes[path] = {
                 p: count / (len(commits) + 2) for p, count in together.items()
@@ -125,7 +125,7 @@ class History:
         return {}
 
     @cached_property
-    def _ordinary_paths(self) -> list[list[str]]:
+    def ordinary_paths(self) -> list[list[str]]:
         """Each commit's files by today's names, or none for a bulk commit."""
         paths: list[list[str]] = [[] for _ in self.commits]
         for path, patches in self._patches.items():

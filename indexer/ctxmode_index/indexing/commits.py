@@ -62,7 +62,7 @@ class CommitLog:
             prefix, repository, head = history.checkout
             with suppress(OSError, GitError):
                 staged = repository.staged_against(head) if head else ()
-                paths = {prefix + path for path, _, blob in staged if blob} | {
+                paths = {prefix + path for path, origin in staged if origin.blob} | {
                     path
                     for path in unread
                     if (file := index.listing.files[path]).committed and not file.is_sparse

@@ -1,8 +1,9 @@
 """Immutable segments, and the word and vector searches over them."""
 
-from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed
+from ctxmode_index.search.embedder import NOISE_FLOOR, UNIT, embed, term_vectors
 from ctxmode_index.search.inflection import inflections
 from ctxmode_index.search.postings import Postings, WordIndex
+from ctxmode_index.search.roles import Role
 from ctxmode_index.search.searcher import FileKey, Mask, Numbers, Searcher, SegmentReader, top
 from ctxmode_index.search.sparse import Floats, SparseVector, Terms, first_of_equals
 from ctxmode_index.search.tables import (
@@ -24,6 +25,7 @@ from ctxmode_index.search.terms import (
     LONGEST_WORD,
     TermCounts,
     count_terms,
+    distinct_terms,
     line_terms,
     name_term,
     part_terms,
@@ -49,6 +51,7 @@ __all__ = [
     "Mask",
     "Numbers",
     "Postings",
+    "Role",
     "Searcher",
     "SegmentReader",
     "SparseVector",
@@ -59,6 +62,7 @@ __all__ = [
     "VectorIndex",
     "WordIndex",
     "count_terms",
+    "distinct_terms",
     "embed",
     "file_table",
     "first_of_equals",
@@ -71,6 +75,7 @@ __all__ = [
     "prefix_term",
     "serialise",
     "synonyms",
+    "term_vectors",
     "top",
     "words",
 ]

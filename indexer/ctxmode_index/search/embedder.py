@@ -33,6 +33,11 @@ def embed(counts: TermCounts, texts: int) -> NDArray[np.int8]:
     return shipped_table().embed(counts, texts)
 
 
+def term_vectors(terms: NDArray[np.uint32]) -> NDArray[np.float32]:
+    """Each term's vector, whose length is its weight; zeros for a term that the table lacks."""
+    return shipped_table().vectors_at(terms)
+
+
 class EmbeddingTable:
     """Sorted terms and their vectors. A vector's length is the weight of its term."""
 
@@ -55,7 +60,10 @@ class EmbeddingTable:
 
     def vectors_of(self, parts: Iterable[str]) -> NDArray[np.float32]:
         """Each part's vector; all zeros if it has none."""
-        rows, is_known = self.find(np.fromiter(map(part_term, parts), np.uint32))
+        return self.vectors_at(np.fromiter(map(part_term, parts), np.uint32))
+
+    def vectors_at(self, terms: NDArray[np.uint32]) -> NDArray[np.float32]:
+        rows, is_known = self.find(terms)
         return (self.vectors.take(rows, axis=0, mode="clip") * is_known[:, None]).astype(np.float32)
 
     def embed(self, counts: TermCounts, texts: int) -> NDArray[np.int8]:

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ctxmode_index.languages import Language
+from ctxmode_index.search.roles import Role, role_of
 from ctxmode_index.search.terms import TermCounts, name_term, part_term, part_terms
 from ctxmode_index.syntax.outline import FUNCTION_KINDS, NONE, TYPE_KINDS, Kind, Outline
 
@@ -30,10 +31,6 @@ PREFIX_LENGTH = 2
 LONGEST_SIGNATURE = 30  # lines
 REMEMBERED_SIGNATURES = 8192  # those of the buffers, from one keystroke to the next
 
-_TEST_PATH = re.compile(
-    r"(^|/)(tests?|specs?|__tests__|testdata|fixtures?|e2e)/|(^|/)(test_|conftest|tests?\.)[^/]*$"
-    r"|([_.](tests?|spec)|Tests?|Spec)\.\w+$"
-)
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+|(?<=\*)\w+")
 
 
@@ -48,7 +45,8 @@ class FileColumn:
     FAMILY = 7  # the same for languages that can call each other; zero for all but code
     IS_TEST = 8
     FOLDER_NAME = 9
-    WIDTH = 10
+    ROLE = 10
+    WIDTH = 11
 
 
 class ChunkColumn:
@@ -87,9 +85,8 @@ def file_table(files: Iterable[tuple[str, Language]]) -> Table:
         keys = [path, name.partition(".")[0], folder, posixpath.dirname(folder)]
         keys += ["/".join(steps[:depth]) for depth in (1, 2, 3)]
         family = path_key(language.family or language.name) if language.is_code else 0
-        rows.append(
-            [*map(path_key, keys), family, bool(_TEST_PATH.search(path)), path_key(steps[-1])]
-        )
+        role = role_of(path)
+        rows.append([*map(path_key, keys), family, role is Role.TEST, path_key(steps[-1]), role])
     return _table(rows, FileColumn.WIDTH)
 
 

@@ -62,6 +62,13 @@ def line_terms(lines: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint3
     return np.arange(len(packed)).repeat(sizes), np.frombuffer(b"".join(packed), np.uint32)
 
 
+def distinct_terms(lines: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
+    """The same, with each term once for its line."""
+    places, terms = line_terms(lines)
+    pairs = np.unique(places << 32 | terms)
+    return pairs >> 32, pairs.astype(np.uint32)
+
+
 def words(text: str) -> list[bytes]:
     """The runs of word characters, as UTF-8: several times faster than a regular expression."""
     return text.encode(errors="replace").translate(_SEPARATORS_TO_SPACES).split()

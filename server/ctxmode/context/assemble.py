@@ -6,12 +6,12 @@ from typing import NamedTuple
 from ctxmode.context.candidate import NOTES_SHARE, AnyCandidate, Findings
 from ctxmode.context.explain import explanation, omissions
 from ctxmode.context.formats import layout_for
-from ctxmode.context.formats.blocks import Layout
+from ctxmode.context.formats.blocks import Entry, Layout, Rendered
 from ctxmode.context.items import ItemBuilder
-from ctxmode.context.pack import pack
+from ctxmode.context.pack import Packed, pack
 from ctxmode.context.scope import NOTHING, ResolvedScope
 from ctxmode.context.scoped import ScopedSnapshot
-from ctxmode.context.seen import SeenLines, marks_in
+from ctxmode.context.seen import SeenLines, Skipped, marks_in
 from ctxmode.context.snapshot import WorkspaceSnapshot
 from ctxmode.context.sources import asked, changed, cursor, open_files, predicted, question
 from ctxmode.context.sources.base import CandidateSource, SourceInput
@@ -29,6 +29,15 @@ WORK_IN_HAND: tuple[CandidateSource, ...] = (
     changed.candidates,
     open_files.candidates,
 )
+UNASKED = Findings("none", stands_alone=False)
+
+
+class _Fitted(NamedTuple):
+    packed: Packed
+    skipped: Skipped
+    entries: list[Entry]
+    notes: tuple[str, ...]
+    rendered: Rendered
 
 
 class Assembled(NamedTuple):
@@ -51,33 +60,11 @@ def assemble(
     scoped = ScopedSnapshot(snapshot, NOTHING if request.mode == "reset" else scope)
     layout = layout_for(request, scoped)
     given = SourceInput(request, scoped.seeing(layout.window), layout)
-    candidates, findings = _gather(given, more_sources)
-    floor = (findings and findings.floor) or 0
-    withheld = {} if findings and findings.floor is None else given.withheld
-
-    builder, limit = ItemBuilder(request, scoped, layout), request.budget.limit
-    room, seen = int(layout.room * layout.density), SeenLines(marks_to_skip, scoped)
-    if findings and findings.floor is None and not request.review:  # all of it was asked for
-        room += seen.tokens_among(candidates, layout)
-    while True:
-        packed = pack(candidates, room, layout, builder.heading_tokens, withheld, floor)
-        skipped = seen.skip(packed)
-        entries = builder.entries(skipped.packed)
-        notes = _fitting(list(findings.notes(packed.taken)), layout) if findings else ()
-        notes = seen.notes(skipped, entries) + notes
-        rendered = layout.render(entries, notes)
-        if rendered.tokens <= limit:
-            break
-        has_code = packed.placements or any(packed.diffs.values())
-        if not has_code and all(each.item.pinned for each in packed.texts.values()):
-            rendered, notes = layout.render(entries), ()
-            if rendered.tokens <= limit:
-                break
-            raise UsageError("`budget` is too small for the pinned facts. Give a larger one.")
-        # Token counts do not add up across joins or escapes, so only this count is exact.
-        overspent = layout.room + rendered.tokens - limit
-        room = min(room, packed.tokens) * layout.room // overspent - 1
-
+    findings = asked.findings(given) if request.is_asked and request.mode != "reset" else None
+    candidates = _gather(given, findings, more_sources)
+    builder, seen = ItemBuilder(request, scoped, layout), SeenLines(marks_to_skip, scoped)
+    fitted = _fit(given, candidates, findings or UNASKED, builder, seen, layout)
+    packed, skipped, entries, notes, rendered = fitted
     answer = Answer(
         text=rendered.text,
         tokens=rendered.tokens,
@@ -90,25 +77,57 @@ def assemble(
         explanation=explanation(packed, layout.tokenizer) if request.explain else None,
         messages=rendered.messages,
     )
-    named = frozenset(map(scoped.searcher.file_key, skipped.rows)) if skipped.rows else frozenset()
-    named = named.union(findings.named() if findings else ())
+    files = {key for entry in entries for key in entry.files}
+    files.update(findings.named() if findings else ())
+    files.update(scoped.searcher.file_key(file) for file in skipped.rows)
     is_remembered = request.session_id and request.mode != "reset" and not request.is_for_completion
-    marks = marks_in(entries if is_remembered else ())
-    return Assembled(answer, named.union(*(entry.files for entry in entries)), marks)
+    return Assembled(answer, frozenset(files), marks_in(entries if is_remembered else ()))
 
 
 def _gather(
-    given: SourceInput, more_sources: Sequence[CandidateSource]
-) -> tuple[list[AnyCandidate], Findings | None]:
+    given: SourceInput, findings: Findings | None, more_sources: Sequence[CandidateSource]
+) -> list[AnyCandidate]:
     if given.request.mode == "reset":
-        return list(cursor.selection(given)), None
-    findings = asked.findings(given) if given.request.is_asked else None
-    stands_alone = findings and (findings.floor is None or given.request.review)
+        return list(cursor.selection(given))
     candidates: list[AnyCandidate] = []
-    for source in [*more_sources, *(() if stands_alone else WORK_IN_HAND)]:
+    for source in [*more_sources, *(() if findings and findings.stands_alone else WORK_IN_HAND)]:
         checkpoint()
         candidates += source(given)
-    return [*candidates, *(findings.candidates if findings else ())], findings
+    return [*candidates, *(findings.candidates if findings else ())]
+
+
+def _fit(
+    given: SourceInput,
+    candidates: Sequence[AnyCandidate],
+    findings: Findings,
+    builder: ItemBuilder,
+    seen: SeenLines,
+    layout: Layout,
+) -> _Fitted:
+    """Token counts do not add up across joins or escapes, so a text that is over is redone."""
+    room, limit = int(layout.room * layout.density), given.request.budget.limit
+    withheld = {} if findings.stands_alone else given.withheld
+    if findings.stands_alone and not given.request.review:  # all of it was asked for
+        room += seen.tokens_among(candidates, layout)
+    while True:
+        packed = pack(candidates, room, layout, builder.heading_tokens, withheld, findings.floor)
+        skipped = seen.skip(packed)
+        entries = builder.entries(skipped.packed)
+        notes = seen.notes(skipped, entries) + _fitting([*findings.notes(packed.taken)], layout)
+        rendered = layout.render(entries, notes)
+        is_least = not packed.placements and not any(packed.diffs.values())
+        if (
+            rendered.tokens > limit
+            and is_least
+            and all(t.item.pinned for t in packed.texts.values())
+        ):
+            rendered, notes = layout.render(entries), ()
+            if rendered.tokens > limit:
+                raise UsageError("`budget` is too small for the pinned facts. Give a larger one.")
+        if rendered.tokens <= limit:
+            return _Fitted(packed, skipped, entries, notes, rendered)
+        overspent = layout.room + rendered.tokens - limit
+        room = min(room, packed.tokens) * layout.room // overspent - 1
 
 
 def _fitting(notes: list[str], layout: Layout) -> tuple[str, ...]:

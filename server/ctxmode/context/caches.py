@@ -7,6 +7,7 @@ from ctxmode_index.search import Searcher
 
 if TYPE_CHECKING:
     from ctxmode.context.lookup.survey import Survey
+    from ctxmode.context.rank.question.past import CommitIndex
     from ctxmode.context.resolve.bindings import Bindings
     from ctxmode.context.sources.predicted import Prediction
 
@@ -17,6 +18,7 @@ class ContextCaches:
     def __init__(self) -> None:
         self.searchers: Memo[Searcher] = Memo(2)
         self.predictions: Memo[Prediction] = Memo(2)
+        self.commits: Memo[CommitIndex] = Memo(8)
         self.bindings: Memo[Bindings] = Memo(4)  # these outlast an edit to their own file
         self.bindings_by_searcher: Memo[dict[object, Bindings]] = Memo(2)
         self.surveys: Memo[Survey] = Memo(1)

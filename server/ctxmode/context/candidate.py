@@ -132,8 +132,8 @@ class Findings(NamedTuple):
     candidates: Sequence[AnyCandidate] = ()
     # What the reader must be told, given the variants that got in: what was cut, and how to ask.
     notes: Callable[[Taken], Iterable[str]] = lambda _: ()
-    # With this the work in hand may join them, and nothing gets in for less utility per token.
-    floor: float | None = None
+    floor: float = 0  # nothing gets in for less utility per token
+    stands_alone: bool = True  # if not, the cursor and the working set may add to it
     named: Callable[[], Collection[FileKey]] = frozenset  # the files that its notes have told of
 
 

@@ -64,6 +64,9 @@ class ItemBuilder:
             checkpoint()
             ordered = sorted(placement.candidates, key=lambda c: (c.source != "cursor", -c.score))
             best, rows = ordered[0], placement.rows
+            if self._is_passage(best) and (function := _only_function(best, rows)):
+                ordered = [replace(each, focus=function) for each in ordered]
+                best = ordered[0]
             pieces: Iterable[Excerpt] = [Excerpt(sorted(rows), None)]
             if best.source != "cursor":  # which brings its own headers as its room allows
                 pieces = excerpts(best.document, rows, best.named_headers(), taken[best.file])
@@ -78,8 +81,9 @@ class ItemBuilder:
         source = min((candidate.source for candidate in candidates), key=_PRECEDENCE.index)
         best, shown = candidates[0], piece.rows
         lines, focus, file_key = best.document.lines, best.focus, self._file_key(best)
-        rest = lines[shown[-1] + 1 : focus.stop] if focus else []
-        is_cut_short = any(map(str.strip, rest))
+        last = best.document.symbol_at(shown[-1]) if self._is_passage(best) else None
+        stop = focus.stop if focus else last.stop if last else 0
+        is_cut_short = any(map(str.strip, lines[shown[-1] + 1 : stop]))
         text = excerpt(
             lines, shown, is_numbered=self._layout.is_numbered, is_cut_short=is_cut_short
         )
@@ -112,6 +116,10 @@ class ItemBuilder:
         if piece.owner:
             block = block._replace(symbol=piece.owner.qualified_name)
         return key, Entry(item, block, [file_key], best.document, shown)
+
+    def _is_passage(self, candidate: Candidate) -> bool:
+        """Whether it is read as running code, and is not plainly a list of signatures or uses."""
+        return self._request.is_asked and candidate.source not in ("definition", "usage")
 
     def _block(
         self, candidate: Candidate, source: Source, rows: range, change: Change | None, text: str
@@ -149,6 +157,13 @@ class ItemBuilder:
             return self._scoped.searcher.file_key(candidate.file)
         assert self._scoped.cursor
         return self._scoped.cursor.file_key
+
+
+def _only_function(listed: Candidate, rows: set[int]) -> range | None:
+    """The rows of a listing's function, if it has no other. A heading can then name its owner."""
+    symbol = listed.symbol
+    own = range(symbol.start, symbol.stop) if symbol and symbol.is_function else range(0)
+    return own if listed.is_listing and min(rows) in own and max(rows) in own else None
 
 
 def _shown_among(ordered: list[Candidate], rows: list[int]) -> list[Candidate]:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from heapq import merge
-from itertools import chain
+from itertools import chain, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from ctxmode.context.scope import ResolvedScope
 from ctxmode.context.snapshot import Reviewed, WorkspaceSnapshot
 from ctxmode.protocol.positions import width_of
 from ctxmode_index.caching import cached_property
-from ctxmode_index.changes import Commits, Edit, Recency, Timeline
+from ctxmode_index.changes import Commits, Edit, History, Recency, Timeline
 from ctxmode_index.search import FileKey, Floats, Searcher
 
 if TYPE_CHECKING:
@@ -106,14 +106,13 @@ class ScopedSnapshot:
     @cached_property
     def edits(self) -> list[FileEdit]:
         """The recent edits, the newest first."""
-        edits = [
-            FileEdit(file, file_key, edit)
-            for file_key, file in self._changed_files().items()
-            for edit in self.timeline(file).edits
-        ]
-        edits.sort(key=lambda each: (each.file_key, each.edit.rows.start))
-        edits.sort(key=lambda each: each.edit.change.when, reverse=True)
-        return edits
+        return self._edits_in(self._changed_files(with_commits=True))
+
+    @cached_property
+    def uncommitted_edits(self) -> list[FileEdit]:
+        """Those of `edits`, without the work of replaying the history of other files."""
+        edits = self._edits_in(self._changed_files(with_commits=False))
+        return [each for each in edits if each.edit.change.state != "committed"]
 
     def timeline(self, file: int) -> Timeline:
         if file not in self._timelines:
@@ -139,23 +138,38 @@ class ScopedSnapshot:
 
         return self._snapshot.commits[folder].within(allows)
 
+    def history_of(self, file_key: FileKey) -> History | None:
+        """It tells of files outside the scope too."""
+        log = self._snapshot.changes.get(file_key.folder)
+        return log.history_of(file_key.path) if log else None
+
     def changed_with(self, file_key: FileKey) -> Floats:
         """For each file, the share of this one's commits that changed it too."""
         shares = np.zeros(len(self.searcher.live_files))
-        log = self._snapshot.changes.get(file_key.folder)
-        history = log.history_of(file_key.path) if log else None
+        history = self.history_of(file_key)
         for path, share in history.co_changes(file_key.path).items() if history else ():
             if (file := self.searcher.find(FileKey(file_key.folder, path))) is not None:
                 shares[file] = share
         return shares
 
-    def _changed_files(self) -> dict[FileKey, int]:
+    def _edits_in(self, files: dict[FileKey, int]) -> list[FileEdit]:
+        edits = [
+            FileEdit(file, file_key, edit)
+            for file_key, file in files.items()
+            for edit in self.timeline(file).edits
+        ]
+        edits.sort(key=lambda each: (each.file_key, each.edit.rows.start))
+        edits.sort(key=lambda each: each.edit.change.when, reverse=True)
+        return edits
+
+    def _changed_files(self, *, with_commits: bool) -> dict[FileKey, int]:
         changes = self._snapshot.changes
 
         def newest_first(folder: str) -> Iterator[tuple[Recency, FileKey]]:
             return ((key, FileKey(folder, path)) for key, path in changes[folder].recent_paths)
 
-        saved = merge(*map(newest_first, changes), reverse=True)
+        recent = merge(*map(newest_first, changes), reverse=True)
+        saved = takewhile(lambda each: with_commits or each[0][0], recent)
         files: dict[FileKey, int] = {}
         for file_key in chain(self._snapshot.unsaved, (file_key for _, file_key in saved)):
             if (file := self.searcher.find(file_key)) is not None:

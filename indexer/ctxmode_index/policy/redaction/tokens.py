@@ -39,15 +39,17 @@ _ROUGHLY_A_TOKEN = r"""
     (?=[\w-]{10}) [\w-]*? (?: \d{3} | [A-Za-z\d]{14} )
   | (?=[\w-]{20}) (?=[\w-]*?[a-z]) [\w-]*?[A-Z]
 """
+# As in a string, a URL or a terminal's log. Each ends in a letter or digit that is of no word.
+_ESCAPE = r"(?: \\. | %.. | (?: \x1b | \\(?:e|033|x1[bB]|u001[bB]) ) \[ [\d;]*+ [A-Za-z] ) \Z"
+LONGEST_ESCAPE = 24
 _NAME = rf"(?> [\W_]*+ {_WORD} )*+ [\W_]*+"
 
 
 def _token(body: str, is_shaped: bool, text: str, prefix: str, hit: int) -> Found:
     before = text[hit - 1 : hit]
-    if before.isalnum() and before.isascii():
-        follows_escape = text[hit - 2 : hit - 1] == "\\" or text[hit - 3 : hit - 2] == "%"
-        if not follows_escape:
-            return None
+    is_within_a_word = before.isalnum() and before.isascii()
+    if is_within_a_word and not compiled(_ESCAPE).search(text, max(0, hit - LONGEST_ESCAPE), hit):
+        return None
     pattern, start = compiled(body, re.ASCII), hit + len(prefix)
     if end := _end_of_body(pattern, is_shaped, prefix, text, start):
         return chain([(hit, end)], _pieces(text, end), _aws_secret_key(text, prefix, end))

@@ -84,14 +84,14 @@ def model() -> Iterator[Finding]:
 
 def _load_everything(server: str) -> int:
     import_module(server)
-    from ctxmode.context.rank.chunks import QueryTerms
     from ctxmode.context.rank.network import WEIGHTS, network
+    from ctxmode.context.rank.question.query import Query
     from ctxmode.context.tokens import tokenizer_named
     from ctxmode.protocol.request import TokenizerName
     from ctxmode_index.languages import LANGUAGES
     from ctxmode_index.syntax.parse import outline_of
 
-    QueryTerms.of("where")
+    Query("cart")
     for file in WEIGHTS.glob("*.npz"):
         network(file.stem)
     for name in get_args(TokenizerName):

@@ -71,6 +71,17 @@ def relative(scores: Floats) -> Floats:
     return np.asarray(scores / max(scores.max(initial=0), 1e-9))
 
 
+def shares(logits: Floats) -> Floats:
+    """The softmax."""
+    odds = np.exp(logits - logits.max())
+    return np.asarray(odds / odds.sum())
+
+
+def ranks(scores: Floats) -> Floats:
+    """The logarithm of each score's place, counting from one."""
+    return np.log1p(np.sort(-scores).searchsorted(-scores))
+
+
 def best_of_group(scores: Floats, groups: Numbers) -> Floats:
     """For each score, the best of its group, or zero. Groups are numbered from zero."""
     best = np.zeros(len(scores))

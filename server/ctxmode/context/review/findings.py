@@ -44,7 +44,7 @@ def findings(given: SourceInput) -> Findings:
         nothing = UNCHANGED if scoped.is_complete else INCOMPLETE
         if not asked.candidates:
             return nothing_found(nothing)
-        return asked._replace(notes=lambda taken: [nothing, *asked.notes(taken)])
+        return asked._replace(stands_alone=True, notes=lambda taken: [nothing, *asked.notes(taken)])
     last = files.index(diffs[-1].reviewed)
     others = [each.file_key for each in files[last + 1 :] if each.surely_differs]
 

@@ -46,7 +46,7 @@ class SourceInput:
     def withheld(self) -> Mapping[int, Collection[int]]:
         """The rows of each file that only the cursor's own item, or the client, may show."""
         cursor, file, own = self.scoped.cursor, self.scoped.cursor_file, self.neighbourhood
-        if not cursor or file is None or self.request.review:
+        if not cursor or file is None:
             return {}
         return {file: set(own.variants[-1].rows) if own else cursor.in_sight}
 

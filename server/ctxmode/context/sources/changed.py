@@ -27,12 +27,12 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
         return
     scoped, withheld, (most, weight) = given.scoped, given.withheld, given.working_set_share
     # To a question, an old commit matters only if the search finds it.
-    committed = scoped.scope.working_set or not given.request.is_asked
-    uncommitted = [each for each in scoped.edits if each.edit.change.state != "committed"]
-    older = [each for each in scoped.edits if each.edit.change.state == "committed" and committed]
+    is_wide_question = given.request.is_asked and not scoped.scope.working_set
+    recent = () if is_wide_question else scoped.edits
+    older = [each for each in recent if each.edit.change.state == "committed"]
     unseen = (
         each
-        for each in [*uncommitted, *older]
+        for each in [*scoped.uncommitted_edits, *older]
         if any(row not in withheld.get(each.file, ()) for row in each.edit.touched)
     )
     glimpses = int(given.budget * UNRELATED_SHARE / TOKENS_PER_GLIMPSE)
@@ -51,7 +51,7 @@ def candidates(given: SourceInput) -> Iterator[Candidate]:
             source="changed",
             file=file,
             document=document,
-            focus=edit.rows,
+            focus=None if is_wide_question and given.request.is_by_relevance else edit.rows,
             symbol=edit.symbol,
             variants=[Variant(rows, utility * weight * share) for rows, share in shares],
             score=utility * weight,

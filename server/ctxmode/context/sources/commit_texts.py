@@ -19,7 +19,7 @@ MOST_UNCOMMITTED = 30, 8, 1  # files, in each wording
 WITHHELD = "(message withheld)"
 
 _ADDRESS = r"<?(?<![\w.+-])[\w.+\[\]-]++@[\w-]++(?:\.[\w-]++)*+(?<!\d)>?"  # but not left@1.2.3
-_COLOUR = r"\x1b\[[\d;]*+[A-Za-z]"  # in a pasted log; it would hide where a credential begins
+_COLOUR = r"\x1b\[[\d;]*+[A-Za-z]"  # in a pasted log
 _TRAILER = r"(?im)^(?:[\w-]+-by|change-id|cc): .*\n?"
 
 Label = Callable[[FileKey], str]

@@ -1,4 +1,4 @@
-"""Places that a question points at outright: by a traceback, a path, a symbol or a message."""
+"""Places that a question points at outright: by a traceback, a path or a message."""
 
 import re
 from collections.abc import Iterator
@@ -7,78 +7,60 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.candidate import Candidate
-from ctxmode.context.rank.chunks import Chunks
+from ctxmode.context.rank.question.terms import QueryTerms
 from ctxmode.context.scoped import ScopedSnapshot
-from ctxmode.context.source_filter import SourceFilter
 from ctxmode.context.sources.references import Reference, references_in
-from ctxmode.context.sources.retrieved import passage
 from ctxmode_index.document import Document
 from ctxmode_index.languages import TEXT, language_of
-from ctxmode_index.search import KINDS, ChunkColumn, FileColumn, SymbolColumn, name_term, path_key
+from ctxmode_index.search import ChunkColumn, FileColumn, path_key
 
 MOST_REFERENCES = 40
-FRAME_UTILITY, SYMBOL_UTILITY, MESSAGE_UTILITY, FILE_UTILITY = 1.0, 3.0, 2.0, 2.0
 LINES_AROUND = 3
-SHORT_QUESTION = 4  # words; a longer one that names a file is not simply asking for it
-MOST_DEFINITIONS, MOST_CHUNKS_EACH = 6, 30
 SEARCHED_FOR_MESSAGES = 10  # chunks
 MESSAGE_SHARE = 0.4  # of the best match's score, under which a chunk is not read for one
-SHORTEST_MESSAGE = 14  # characters of fixed text
+SHORTEST_MESSAGE, TELLING_MESSAGE = 14, 40  # characters of fixed text
+UNRAISED_CERTAINTY = 0.1
 
-_SYMBOL = re.compile(r"`?((?:\w+(?:\.|::|#))*\w+)(?:\(\))?`?")
 _LITERAL = re.compile(r""""((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|`([^`]*)`""")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[-+#\d.]*[a-zA-Z]|\\.|\$\w+")
 _RAISING = re.compile(r"(?i)raise|throw|error|exception|panic|bail|fail|warn|fatal|anyhow|\blog")
 
 
-class _Mention(NamedTuple):
+class Mention(NamedTuple):
+    """A line that a question points at, with the few around it."""
+
     file: int
+    row: int
     rows: range
-    utility: float
+    certainty: float
     reason: str
 
 
-def pointed_at(sources: SourceFilter, question: str, chunks: Chunks) -> Iterator[Candidate]:
-    scoped = sources.scoped
-    mentions = [
-        *_referenced(scoped, question),
-        *_defined(scoped, question),
-        *_quoted(scoped, question, chunks),
-    ]
-    for file, rows, utility, reason in mentions:
-        score = 0.9 + 0.1 * min(1.0, utility / SYMBOL_UTILITY)
-        yield from passage(sources, file, rows, utility, reason, score=score)
+def mentions_in(scoped: ScopedSnapshot, question: str, terms: QueryTerms) -> list[Mention]:
+    """The surest first."""
+    found = [*_referenced(scoped, question), *_quoted(scoped, question, terms)]
+    return sorted(found, key=lambda mention: -mention.certainty)
 
 
-def _referenced(scoped: ScopedSnapshot, question: str) -> Iterator[_Mention]:
+def _referenced(scoped: ScopedSnapshot, question: str) -> Iterator[Mention]:
     located = (
         (each, _file_of(scoped, each))
         for each in islice(filter(_is_file, references_in(question)), 400)
     )
     found = ((reference, file) for reference, file in located if file is not None)
     for rank, (reference, file) in enumerate(islice(found, MOST_REFERENCES)):
+        if reference.line is None:
+            yield Mention(file, 0, range(0), 0, "a file that the query names")
+            continue
         document = scoped.searcher.document(file)
-        if reference.line is not None:
-            row, utility = _row_of(document, reference), FRAME_UTILITY / (1 + rank / 2)
-            symbol = document.symbol_at(row)
-            bounds = range(symbol.start, symbol.stop) if symbol else range(len(document.lines))
-            near = range(
-                max(bounds.start, row - LINES_AROUND), min(bounds.stop, row + LINES_AROUND + 1)
-            )
-            yield _Mention(file, near, utility, "a line that the query points at")
-            chunk = next((c for c in document.outline.chunks if c.start <= row < c.stop), None)
-            if chunk:
-                yield _Mention(
-                    file,
-                    range(chunk.start, chunk.stop),
-                    utility / 4,
-                    "a line that the query points at",
-                )
-        elif len(question.split()) <= SHORT_QUESTION:
-            yield from _whole(
-                document, file, range(len(document.lines)), FILE_UTILITY, "the file asked for"
-            )
+        row, reason = _row_of(document, reference), "a line that the query points at"
+        yield Mention(file, row, _around(document, row), 0.9 / (1 + rank), reason)
+
+
+def _around(document: Document, row: int) -> range:
+    symbol = document.symbol_at(row)
+    start, stop = (symbol.start, symbol.stop) if symbol else (0, len(document.lines))
+    return range(max(start, row - LINES_AROUND), min(stop, row + LINES_AROUND + 1))
 
 
 def _is_file(reference: Reference) -> bool:
@@ -115,70 +97,26 @@ def _row_of(document: Document, reference: Reference) -> int:
     return min(quoting if reference.code and quoting else inside, key=lambda r: abs(r - row))
 
 
-def _defined(scoped: ScopedSnapshot, question: str) -> Iterator[_Mention]:
-    """The whole of a definition, when the question is nothing but its name."""
-    if not (asked := _SYMBOL.fullmatch(question.strip())):
-        return
-    searcher, (*owners, name) = scoped.searcher, re.split(r"\W+", asked[1])
-    numbers = searcher.definitions.matches(np.array([name_term(name)], np.uint32)).rows
-    numbers = searcher.in_order(searcher.symbols, numbers)
-    table, files = (
-        searcher.symbol_table(numbers),
-        searcher.file_table[searcher.symbols.files_of(numbers)],
-    )
-    fits = np.ones(len(numbers), bool)
-    if owners:
-        fits = table[:, SymbolColumn.OWNER] == name_term(owners[-1])
-        fits |= (files[:, [FileColumn.STEM, FileColumn.FOLDER_NAME]] == path_key(owners[-1])).any(
-            axis=1
-        )
-    is_minor = np.isin(
-        table[:, SymbolColumn.KIND], [KINDS["field"], KINDS["impl"], KINDS["heading"]]
-    )
-    order = np.lexsort((is_minor, files[:, FileColumn.IS_TEST]))
-    for rank, number in enumerate(numbers[order[fits[order]]][:MOST_DEFINITIONS].tolist()):
-        file, place = searcher.symbols.locate(number)
-        document = searcher.document(file)
-        symbol, utility = document.outline.symbols[place], SYMBOL_UTILITY / (1 + rank)
-        yield from _whole(
-            document, file, range(symbol.start, symbol.stop), utility, "the symbol asked for"
-        )
-
-
-def _whole(
-    document: Document, file: int, rows: range, utility: float, reason: str
-) -> Iterator[_Mention]:
-    """Chunk by chunk, each worth less than the one before."""
-    chunks = (c for c in document.outline.chunks if c.start < rows.stop and rows.start < c.stop)
-    for rank, chunk in enumerate(islice(chunks, MOST_CHUNKS_EACH)):
-        inside = range(max(rows.start, chunk.start), min(rows.stop, chunk.stop))
-        yield _Mention(file, inside, utility / (1 + rank) ** 1.5, reason)
-
-
-def _quoted(scoped: ScopedSnapshot, question: str, chunks: Chunks) -> Iterator[_Mention]:
+def _quoted(scoped: ScopedSnapshot, question: str, terms: QueryTerms) -> Iterator[Mention]:
     """Lines of code whose strings, but for their placeholders, the question holds word for word."""
-    question = " ".join(question.split())
+    searcher, question = scoped.searcher, " ".join(question.split())
     if len(question) < SHORTEST_MESSAGE:
         return
-    kinds = scoped.searcher.file_table[chunks.files]
-    scores = (
-        chunks.word_scores
-        * (kinds[:, FileColumn.FAMILY] != 0)
-        * (kinds[:, FileColumn.IS_TEST] == 0)
+    scores = terms.in_chunks.scores(terms.query.plain_weights)
+    in_source = scores * terms.is_source.repeat(searcher.chunks.counts)
+    best = searcher.in_order(
+        searcher.chunks, searcher.best_chunks(in_source, SEARCHED_FOR_MESSAGES)
     )
-    best = np.argsort(-scores, kind="stable")[:SEARCHED_FOR_MESSAGES]
-    for at in best[scores[best] > MESSAGE_SHARE * chunks.word_scores.max(initial=0)].tolist():
-        file = int(chunks.files[at])
-        lines = scoped.searcher.document(file).lines
-        start, stop = chunks.table[at, [ChunkColumn.START, ChunkColumn.STOP]].tolist()
-        for row in range(start, stop):
-            if (quoted := _quoted_length(lines[row], question)) >= SHORTEST_MESSAGE:
-                rows = range(max(start, row - LINES_AROUND), min(stop, row + LINES_AROUND))
-                is_raised = any(
-                    _RAISING.search(lines[above]) for above in range(rows.start, row + 1)
-                )
-                utility = MESSAGE_UTILITY * min(1, quoted / 40) * (1 if is_raised else 0.1)
-                yield _Mention(file, rows, utility, "holds the message that the query quotes")
+    best = best[scores[best] > MESSAGE_SHARE * scores.max(initial=0)]
+    spans = searcher.chunk_table(best)[:, [ChunkColumn.START, ChunkColumn.STOP]].tolist()
+    for file, span in zip(searcher.chunks.files_of(best).tolist(), spans, strict=True):
+        document = searcher.document(file)
+        for row in range(*span):
+            if (quoted := _quoted_length(document.lines[row], question)) >= SHORTEST_MESSAGE:
+                rows = _around(document, row)
+                is_raised = any(map(_RAISING.search, document.lines[rows.start : row + 1]))
+                certainty = min(1, quoted / TELLING_MESSAGE) * (is_raised or UNRAISED_CERTAINTY)
+                yield Mention(file, row, rows, certainty, "holds the message that the query quotes")
 
 
 def _quoted_length(line: str, question: str) -> int:

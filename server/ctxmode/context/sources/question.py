@@ -1,31 +1,138 @@
-"""What a question is about. At a cursor in prose, the lines just written are the question."""
+"""Answers a question with what the search finds, and says how far that can be trusted."""
 
+import re
 from collections.abc import Iterator
 
-from ctxmode.context.candidate import Candidate, Findings
-from ctxmode.context.rank.chunks import Chunks, QueryTerms
-from ctxmode.context.sources import mentions, retrieved
+import numpy as np
+
+from ctxmode.context.candidate import Candidate, Findings, Taken, nothing_found
+from ctxmode.context.extents import abridged
+from ctxmode.context.lookup import answers, targets
+from ctxmode.context.lookup.draft import counted, request, rows_taken
+from ctxmode.context.lookup.visibility import Visibility
+from ctxmode.context.rank.question.query import bare_name
 from ctxmode.context.sources.base import SourceInput
+from ctxmode.context.sources.retrieved import (
+    CHARACTERS_PER_TOKEN,
+    HEADING_CHARACTERS,
+    Passages,
+    methods_of,
+)
+from ctxmode.context.sources.search import Search, search
+from ctxmode.protocol.answer import Match
 
 USUAL_BUDGET, MOST_BREADTH = 8000, 10  # a larger budget widens the search, up to so many times
 PROSE_LINES = 8
+STRONG, LEAST_CONFIDENCE = 0.6, 0.06
+SURE_MENTION = 0.5
+# The least utility per token. A question wants one place, and a task all that it may have to touch.
+QUESTION_FLOOR, TASK_FLOOR = 4e-4, 2e-6
+TASK_CHANCES = 0.5, 0.9  # between these, the floor goes from the one to the other
+DEFINITION_SHARE, MINOR_SHARE = 0.8, 0.1
+TELLING_CUT = 0.15  # the chance that what did not fit was needed
+
+NOTHING = "Nothing here matches the query. Try words that the code would use."
+WEAK = "The match is weak. If this is not it, try words that the code would use."
+_POINTS_AT_THE_CURSOR = re.compile(r"(?i)\b(this|these|here|it|above|below|selected)\b|[这此它]")
 
 
 def findings(given: SourceInput) -> Findings:
-    return Findings("strong", list(_search(given, given.request.query, "the query")), floor=0)
+    text, cursor = given.request.query, given.scoped.cursor
+    is_about_cursor = cursor and (cursor.selected_text or _POINTS_AT_THE_CURSOR.search(text))
+    found = _search(given, text)
+    if definition := _named_definition(given, found):
+        return definition
+    if not found or (match := _match_of(found)) == "none":
+        return Findings("weak", stands_alone=False) if is_about_cursor else nothing_found(NOTHING)
+    task = float(np.interp(found.ranking.task_chance, TASK_CHANCES, (0, 1)))
+    floor = QUESTION_FLOOR ** (1 - task) * TASK_FLOOR**task * _thrift(given.budget)
+    passages = Passages(found, given, "the query", floor)
+    candidates = passages.candidates()
+
+    def notes(taken: Taken) -> Iterator[str]:
+        shown = rows_taken(taken, candidates)
+        if match == "weak" and not is_about_cursor:
+            yield WEAK
+        yield from _cut_from(passages.best, shown, given)
+        left_out = [each for each in candidates if each not in taken and _is_worth(each, floor)]
+        if sum(each.variants[0].utility for each in left_out) > TELLING_CUT:
+            yield f"{counted(len(left_out), 'more passage')} would fit a larger budget."
+
+    return Findings(match, candidates, notes, floor, stands_alone=False)
 
 
-def at_prose(given: SourceInput) -> Iterator[Candidate]:
+def at_prose(given: SourceInput) -> list[Candidate]:
+    """At a cursor in prose, the lines just written are the question."""
     cursor = given.scoped.cursor
-    if cursor and not cursor.document.language.is_code and not given.request.is_asked:
-        lines = cursor.document.lines[max(0, cursor.row - PROSE_LINES) : cursor.row + 1]
-        text = cursor.selected_text or "\n".join(reversed(lines))
-        yield from _search(given, text, "the text at the cursor")
+    if not cursor or cursor.document.language.is_code or given.request.is_asked:
+        return []
+    lines = cursor.document.lines[max(0, cursor.row - PROSE_LINES) : cursor.row + 1]
+    found = _search(given, cursor.selected_text or "\n".join(reversed(lines)))
+    return (
+        Passages(found, given, "the text at the cursor", TASK_FLOOR).candidates() if found else []
+    )
 
 
-def _search(given: SourceInput, text: str, subject: str) -> Iterator[Candidate]:
-    sources = given.sources
-    breadth = min(MOST_BREADTH, max(1, given.budget / USUAL_BUDGET))
-    chunks = Chunks(given.scoped, QueryTerms.of(text), sources.searchable("retrieved"), breadth)
-    yield from mentions.pointed_at(sources, text, chunks)
-    yield from retrieved.answers(chunks, sources, given.budget, subject)
+def _named_definition(given: SourceInput, found: Search | None) -> Findings | None:
+    """A question that is only a name gets its definition whole, and leads to what goes with it."""
+    name = None if given.request.is_for_completion else bare_name(given.request.query)
+    if not name or not (target := targets.symbols(Visibility(given, "definition"), name)):
+        return None
+    chances = found.ranking.chances_by_file if found else {}
+    # A type or a function is meant before a field, and of those the one that the ranker likes.
+    defined = max(
+        target.definitions,
+        key=lambda each: (
+            chances.get(each.file, 0)
+            * (1 if each.is_type or each.symbol.is_function else MINOR_SHARE)
+        ),
+    )
+    if defined.symbol.kind == "heading":
+        return None
+    whole = answers.whole_or_outline(given, defined, int(given.budget * DEFINITION_SHARE))
+    if not found or not whole.candidates:
+        return whole if whole.candidates else None
+    files = {each.file for each in whole.candidates if isinstance(each, Candidate)}
+    leads = Passages(found, given, "the query", QUESTION_FLOOR).leads_beside(files)
+    candidates = [*whole.candidates, *leads]
+    return whole._replace(candidates=candidates, floor=QUESTION_FLOOR, stands_alone=False)
+
+
+def _search(given: SourceInput, text: str) -> Search | None:
+    breadth = min(MOST_BREADTH, 1 / _thrift(given.budget))
+    return search(given.scoped, text, given.sources.searchable("retrieved"), breadth)
+
+
+def _thrift(budget: int) -> float:
+    """Under one for a budget so large that its owner must want more than the likeliest."""
+    return min(1, USUAL_BUDGET / max(1, budget))
+
+
+def _match_of(found: Search) -> Match:
+    is_pointed_at = any(mention.certainty > SURE_MENTION for mention in found.mentions)
+    if is_pointed_at or found.ranking.confidence > STRONG:
+        return "strong"
+    return "weak" if found.ranking.confidence > LEAST_CONFIDENCE else "none"
+
+
+def _cut_from(best: Candidate, shown: set[tuple[int, int]], given: SourceInput) -> Iterator[str]:
+    """What the best definition lacks, and the request that gets it."""
+    file, document, symbol = best.file, best.document, best.symbol
+    if not symbol or (file, symbol.head) not in shown or not document.language.is_code:
+        return
+    path = given.scoped.label_of(given.scoped.searcher.file_key(file))
+    code = abridged(document, symbol, range(symbol.head, symbol.stop))
+    if methods := methods_of(document, symbol):
+        if (count := sum((file, each.head) in shown for each in methods)) < len(methods):
+            rest = request("outline", f"{path}:{symbol.name}")
+            yield f"{count} of {counted(len(methods), 'method')} of {symbol.name}. All: {rest}."
+    elif any((file, row) not in shown and document.lines[row].strip() for row in code):
+        rest = request("show", f"{path}:{symbol.head + 1}-{symbol.stop}")
+        yield f"This is part of {symbol.name}. All of it: {rest}."
+
+
+def _is_worth(candidate: Candidate, floor: float) -> bool:
+    """Whether it would plainly have been taken, had there been room."""
+    rows, utility = candidate.variants[0]
+    size = HEADING_CHARACTERS + sum(len(candidate.document.lines[row]) for row in rows)
+    return utility * CHARACTERS_PER_TOKEN / size > 2 * floor

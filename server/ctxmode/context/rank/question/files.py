@@ -1,0 +1,232 @@
+"""What speaks for a whole file: its words, its path, what it defines and what it is for."""
+
+import posixpath
+import re
+from functools import lru_cache
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from ctxmode.context.rank.network import Features, ranks, relative
+from ctxmode.context.rank.question.pool import Pool
+from ctxmode_index.search import (
+    IS_FUNCTION,
+    IS_TYPE,
+    FileColumn,
+    Floats,
+    Role,
+    SparseVector,
+    SymbolColumn,
+    part_terms,
+)
+
+PATH_PARTS = 4
+SHORTEST_STEM = 3  # characters, for one word to be taken for the start or a piece of another
+BEGINNING = 4
+MOST_SYMBOLS = 400  # of a file
+REMEMBERED_PATHS = 4096
+
+_ROLE_WORDS = {
+    Role.TEST: r"tests?|tested|testing|specs?|fixtures?|mock\w*",
+    Role.EXAMPLE: r"examples?|samples?|demos?|benchmarks?|tutorial",
+    Role.MANUAL: r"docs?|document\w*|readme|guide|manual|install\w*|contribut\w+|how (do|can) i",
+    Role.CHANGELOG: r"changelog|release notes|releases?",
+    Role.TOOLING: r"ci|workflow|job|docker\w*|makefile|cmake|gradle|lint\w*|publish\w*",
+    Role.TRANSLATION: r"translat\w+|locales?|i18n",
+}
+_ROLE_PATTERNS = {role: re.compile(rf"(?i)\b({words})\b") for role, words in _ROLE_WORDS.items()}
+_FACADES = frozenset({"init", "index", "mod", "lib", "main"})
+
+
+class _Path(NamedTuple):
+    stem: str  # in lower case, and its letters and digits alone
+    beginnings: list[str]  # of the stem's pieces, which may be abbreviations
+    stem_parts: tuple[int, ...]
+    folder_parts: tuple[int, ...]  # of its last two folders
+    depth: int
+    is_facade: bool
+    is_declaration: bool
+
+
+def file_features(pool: Pool) -> Features:
+    terms, files = pool.terms, pool.files
+    table, sizes = pool.searcher.file_table[files], pool.searcher.chunks.counts[files]
+    roles, is_source = table[:, FileColumn.ROLE], terms.is_source[files]
+    by_file, by_words = pool.by_file[files], relative(pool.by_words[pool.chunks])
+    asked = [role for role, words in _ROLE_PATTERNS.items() if words.search(terms.query.title)]
+    importance = terms.importance.values
+    held = terms.by_file(np.ones(len(terms.files)), importance)[files]
+    return {
+        **{f"is_{role.name.lower()}": roles == role for role in Role},
+        "role_asked": np.isin(roles, asked),
+        "is_code": table[:, FileColumn.FAMILY] != 0,
+        "file_size": np.log(sizes),
+        "relative_file_size": np.log(sizes / np.median(sizes[is_source] if is_source.any() else 1)),
+        **{
+            f"file_{name}": _among_source(
+                terms.by_file(terms.file_gains, weights)[files], is_source
+            )
+            for name, weights in terms.views.items()
+        },
+        "file_rank": ranks(by_file * (1 + is_source)),
+        "file_coverage": held / (importance.sum() + 1e-9),
+        "file_peaks": _among_source(
+            terms.by_file(terms.best_gains, terms.weights)[files], is_source
+        ),
+        "best_words_in_file": _among_source(pool.best_of_files(by_words), is_source),
+        "good_chunks": np.log1p(pool.sum_of_files(by_words**3)),
+        "share_of_good_chunks": np.sqrt(pool.sum_of_files(by_words**2) / sizes),
+        "first_chunk_words": relative(pool.by_words)[pool.searcher.chunks.firsts[files]],
+        "best_meaning_in_file": pool.best_of_files(pool.cosines - pool.cosines.max()),
+        "mean_meaning_in_file": pool.sum_of_files(pool.cosines) / pool.sum_of_files(by_words >= 0),
+        "file_pointed_at": pool.best_of_files(np.isin(pool.chunks, pool.pointed_at).astype(float)),
+        **_path_features(pool),
+        **_definition_features(pool),
+    }
+
+
+def _path_features(pool: Pool) -> Features:
+    terms, query = pool.terms, pool.terms.query
+    paths = [_path(key.path) for key in pool.file_keys]
+    stems = np.array([path.stem_parts for path in paths], np.uint32)
+    folders = np.array([path.folder_parts for path in paths], np.uint32)
+    # A part that many paths share, such as the project's name, says little.
+    rarity = relative(terms.in_paths.idf)
+    said = SparseVector(query.terms, np.sqrt(terms.importance.values * rarity))
+    in_title = SparseVector(query.terms, query.within["title"].astype(float))
+    part_count = (stems != 0).sum(axis=1) + 0.2
+    said_of_stem, saying_of_stem = terms.likeness(stems)
+    said_of_folder, _ = terms.likeness(folders)
+    _, saying_of_path = terms.likeness(np.hstack([stems, folders]))
+
+    words = [_folded(word) for word in query.title_words]
+    spelled = {"".join(words[at : at + n]) for n in (1, 2, 3, 4) for at in range(len(words))}
+    long = [word for word in set(words) if len(word) > SHORTEST_STEM]
+    beginnings = {word[:length] for word in words for length in (SHORTEST_STEM, BEGINNING)}
+    is_beside = pool.searcher.file_table[pool.files, FileColumn.FOLDER]
+    # A test or a manual page that matches well is often named after the file that is wanted.
+    twins = SparseVector.of(
+        stems.ravel(),
+        (relative(pool.by_file[pool.files]) * ~terms.is_source[pool.files]).repeat(PATH_PARTS),
+        np.maximum,
+    )
+    return {
+        "path_words": np.tanh(pool.by_path[pool.files] / 8),
+        "relative_path_words": relative(pool.by_path[pool.files]),
+        "stem_said": said.at(stems).sum(axis=1) / part_count,
+        "stem_in_title": in_title.at(stems).sum(axis=1) / part_count,
+        "stem_saying": said.at(stems).sum(axis=1) / (said.values[~query.is_name].sum() + 1e-9),
+        "stem_like": said_of_stem,
+        "like_stem": saying_of_stem,
+        "like_path": saying_of_path,
+        "folder_said": said.at(folders).max(axis=1),
+        "folder_like": said_of_folder,
+        "stem_parts": np.log(part_count),
+        "stem_spelled": [path.stem in spelled for path in paths],
+        "stem_within": [_is_within(path.stem, long) for path in paths],
+        "stem_begun": [fmean(piece in beginnings for piece in path.beginnings) for path in paths],
+        "stem_twin": (twins.at(stems) * (stems != 0)).sum(axis=1) / part_count,
+        "folder_words": SparseVector.of(is_beside, relative(pool.by_file[pool.files]) ** 3).at(
+            is_beside
+        )
+        ** 0.5,
+        "depth": np.log1p(_above_least(np.array([path.depth for path in paths]), pool)),
+        "is_facade": [path.is_facade for path in paths],
+        "is_declaration": [path.is_declaration for path in paths],
+    }
+
+
+def _definition_features(pool: Pool) -> Features:
+    terms, query, searcher, count = pool.terms, pool.terms.query, pool.searcher, len(pool.files)
+    symbols = searcher.symbols.in_files(pool.files, MOST_SYMBOLS)
+    of_file = np.arange(count).repeat(searcher.symbols.counts[pool.files].clip(max=MOST_SYMBOLS))
+    table = searcher.symbol_table(symbols)
+    names, parts = table[:, SymbolColumn.NAME], table[:, SymbolColumn.PARTS]
+    is_outer = table[:, SymbolColumn.IS_LOCAL] == 0
+    is_type = IS_TYPE[table[:, SymbolColumn.KIND]] & is_outer
+    is_function = IS_FUNCTION[table[:, SymbolColumn.KIND]] & is_outer
+    is_plain = table[:, SymbolColumn.OWNER] == 0
+    sizes = np.log1p(table[:, SymbolColumn.LENGTH])
+
+    def best(values: np.ndarray) -> Floats:
+        found, at = np.zeros(count), np.flatnonzero(values)
+        np.maximum.at(found, of_file[at], values[at])
+        return found
+
+    def total(values: np.ndarray) -> Floats:
+        return np.bincount(of_file, values, count).astype(float)
+
+    said = terms.importance.at(parts)
+    saying = said.sum(axis=1) / (terms.importance.values[~query.is_name].sum() + 1e-9)
+    fit = (said > 0).sum(axis=1) / (parts != 0).sum(axis=1).clip(1)
+    is_asked = (query.names.at(names) > 0) & is_outer
+    asked, in_title = np.zeros(len(names)), query.title_names.at(names)
+    asked[is_asked] = pool.specificity(names[is_asked])
+    users = np.zeros(len(names))
+    users[is_plain & is_outer] = searcher.users_of(names[is_plain & is_outer])
+    # A common word as a name is used everywhere, and seldom for this.
+    users *= is_type | ((parts != 0).sum(axis=1) > 1)
+    from_source = pool.terms.is_source[searcher.chunks.files_of(pool.feedback)]
+    return {
+        "defines_asked": best(asked),
+        "defines_asked_count": np.log1p(total(asked)),
+        "defines_asked_type": relative(best(in_title * is_type * sizes)),
+        "defines_asked_function": relative(best(in_title * is_function * sizes)),
+        "defines_asked_plainly": best(in_title * is_plain * is_outer),
+        "defines_identifier": best(terms.importance.at(names) * is_outer),
+        "defines_with_owner": best(in_title * query.title_names.at(table[:, SymbolColumn.OWNER])),
+        "type_fits": best(saying * fit * is_type),
+        "function_fits": best(saying * fit * is_function),
+        "value_fits": best(saying * fit * ~is_function * ~is_type),
+        "names_fit": relative(np.sqrt(total(saying**2))),
+        "share_of_names_fit": np.sqrt(total(saying) / (total(sizes >= 0) + 2)),
+        "function_lines": np.log1p(total(is_function * table[:, SymbolColumn.LENGTH])),
+        "most_used": relative(np.log1p(best(users))),
+        "use": relative(np.log1p(total(np.sqrt(users)))),
+        "file_called": relative(best(pool.called_by(from_source).at(names) * is_outer)),
+        "file_tested": relative(total(pool.called_by(~from_source).at(names) ** 2 * is_outer)),
+    }
+
+
+@lru_cache(REMEMBERED_PATHS)
+def _path(path: str) -> _Path:
+    folder, name = posixpath.split(path)
+    stem, folders = posixpath.splitext(name)[0].removesuffix(".d"), folder.split("/")
+    if is_facade := _folded(stem) in _FACADES:
+        stem = folders[-1] or stem  # it stands for its folder
+    return _Path(
+        _folded(stem),
+        [piece[:BEGINNING].lower() for piece in re.findall("[A-Z]?[a-z]+", stem)] or [stem],
+        _last_parts(stem),
+        _last_parts(" ".join(folders[-2:])),
+        len(folders),
+        is_facade,
+        name.endswith((".h", ".hpp", ".d.ts", ".pyi")),
+    )
+
+
+def _last_parts(text: str) -> tuple[int, ...]:
+    parts = [part for word in re.findall(r"\w+", text) for part in part_terms(word)]
+    return (*[0] * PATH_PARTS, *parts)[-PATH_PARTS:]
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _is_within(stem: str, words: list[str]) -> bool:
+    """As auth.py is for "authentication", and threadpool.c for "pool"."""
+    return len(stem) >= SHORTEST_STEM and any(w in stem or w.startswith(stem) for w in words)
+
+
+def _above_least(depths: np.ndarray, pool: Pool) -> Floats:
+    is_source = pool.terms.is_source[pool.files]
+    usual = np.percentile(depths[is_source], 20) if is_source.any() else 0
+    return np.asarray((depths - usual).clip(0))
+
+
+def _among_source(scores: Floats, is_source: np.ndarray) -> Floats:
+    """As shares of the best source file's score."""
+    best = max(scores.max(initial=0, where=is_source), scores.max(initial=0) / 2, 1e-9)
+    return np.asarray(scores / best)
