@@ -23,7 +23,7 @@ WEIGHTS = {"search": 1.5, "report": 2.5, "query": 1.0}
 FOREIGN_WEIGHT = 2.5
 WELCOME_LABEL, ASIDE_LABEL = 0.3, 0.1  # a file that is good to have; a test that a fix touched
 SCOPED_SHARE, TITLE_SHARE, OFF_TOPIC_SHARE = 0.4, 0.3, 0.25
-FIRST_FILES = 3
+FIRST_FILES = 2
 
 
 class Asked(NamedTuple):

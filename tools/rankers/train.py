@@ -32,7 +32,9 @@ def stages(off_topic: list[str]) -> dict[str, Stage]:
             ASKED, question_examples.chunk_examples, listwise((48, 16), 4, 0.3, 0.3, 2, dropout=0.1)
         ),
         "files": Stage(
-            ASKED, question_examples.file_examples, listwise((32, 16), 6, 0.3, 1, 4, dropout=0.1)
+            ("search",),
+            question_examples.file_examples,
+            listwise((32, 16), 8, 0.3, 1, 6, dropout=0.1),
         ),
         "match": Stage(
             ASKED,

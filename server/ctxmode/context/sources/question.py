@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from ctxmode.context.candidate import Candidate, Findings, Taken, nothing_found
 from ctxmode.context.extents import abridged
 from ctxmode.context.lookup import answers, targets
@@ -27,7 +25,6 @@ STRONG, LEAST_CONFIDENCE = 0.6, 0.06
 SURE_MENTION = 0.5
 # The least utility per token. A question wants one place, and a task all that it may have to touch.
 QUESTION_FLOOR, TASK_FLOOR = 4e-4, 2e-6
-TASK_CHANCES = 0.5, 0.9  # between these, the floor goes from the one to the other
 DEFINITION_SHARE, MINOR_SHARE = 0.8, 0.1
 TELLING_CUT = 0.15  # the chance that what did not fit was needed
 
@@ -44,7 +41,7 @@ def findings(given: SourceInput) -> Findings:
         return definition
     if not found or (match := _match_of(found)) == "none":
         return Findings("weak", stands_alone=False) if is_about_cursor else nothing_found(NOTHING)
-    task = float(np.interp(found.ranking.task_chance, TASK_CHANCES, (0, 1)))
+    task = found.ranking.task_share
     floor = QUESTION_FLOOR ** (1 - task) * TASK_FLOOR**task * _thrift(given.budget)
     passages = Passages(found, given, "the query", floor)
     candidates = passages.candidates()

@@ -24,9 +24,11 @@ BEST_SHARE = 0.5  # of the room, which the best definition may take before all e
 # Lines of code up to which a definition is given whole.
 LONGEST_BEST, LONGEST_TYPE, LONGEST_OTHER = 120, 50, 40
 FUNCTION_BONUS = 2  # a function shows more than the head of its class does
+LEAST_EVIDENCE, FILE_POWER = 0.2, 0.5
+ATTENTION_TOKENS = 100  # what a passage costs its reader, however short it is
 MOST_MEMBERS = 12
 MARGIN = 2  # lines around a piece of a long function
-LEAD_SHARE, MOST_LEADS = 0.8, 10  # of a file's chance, for naming it and the definition in it
+LEAD_WEIGHT, MOST_LEADS = 1.2, 10  # times a file's chance, for naming it and the definition in it
 WORKER_SHARE, HELPER_SHARE, MOST_HELPERS = 0.6, 0.2, 3  # of the best file's chance
 MENTION_UTILITY = 0.5
 ABRIDGED_SHARE = 0.97
@@ -51,14 +53,19 @@ class Passages:
         self._ranking, self._mentions = found
         self._pool = pool = found.ranking.pool
         self._given, self._subject, self._floor = given, subject, floor
-        self._chances = chances = found.ranking.chunk_chances
+        # Of equally likely chunks, one who asks wants that of the best file, which holds their words.
+        features, task = found.ranking.chunk_features, found.ranking.task_share
+        evidence = features["coverage"] / (features["coverage"].max() + 1e-9) + LEAST_EVIDENCE
+        appeal = evidence * found.ranking.file_chances[pool.groups] ** FILE_POWER
+        chances = found.ranking.chunk_chances * appeal ** (1 - task)
+        self._chances = chances = chances / chances.sum()
         file_chances = found.ranking.file_chances
         self._scores = found.ranking.chances_by_file
         for mention in found.mentions:
             self._scores[mention.file] = max(self._scores.get(mention.file, 0), mention.certainty)
         self._symbols = np.unique(symbols_of(pool), return_inverse=True)[1]
         self._of_symbols = np.bincount(self._symbols, chances)[self._symbols]
-        merit = chances * np.where(found.ranking.chunk_features["is_function"], FUNCTION_BONUS, 1)
+        merit = chances * np.where(features["is_function"], FUNCTION_BONUS, 1)
         order = np.argsort(-file_chances, kind="stable")[:MOST_LEADS]
         # The best chunk of each of the best files.
         self._leading = np.lexsort((-merit, pool.groups))[pool.starts][order]
@@ -86,7 +93,7 @@ class Passages:
         elif _length(document, symbol) <= (LONGEST_BEST if symbol.is_function else LONGEST_TYPE):
             whole = range(symbol.start, symbol.stop)
             steps += [
-                self._piece(hit, symbol),
+                [row for row in self._piece(hit, symbol) if row in whole],
                 abridged(document, symbol, whole),
                 whole[symbol.head - symbol.start :],
             ]
@@ -125,10 +132,10 @@ class Passages:
     def _leads(self, skipped: int = 1) -> Iterator[Candidate]:
         """A few lines of each likely file, which tell the reader what it has to offer."""
         for at, chance in zip(self._leading[skipped:], self._file_chances[skipped:], strict=True):
-            if chance * LEAD_SHARE * CHARACTERS_PER_TOKEN > self._floor * HEADING_CHARACTERS:
+            if chance * LEAD_WEIGHT * CHARACTERS_PER_TOKEN > self._floor * HEADING_CHARACTERS:
                 row = self._telling_row(hit := self._hit(at))
                 rows = lead(hit.document, row, hit.rows)
-                yield self._found(hit, [Variant(rows, chance * LEAD_SHARE)], row, 0.9)
+                yield self._found(hit, [Variant(rows, chance * LEAD_WEIGHT)], row, 0.9)
 
     def _others(self) -> Iterator[Candidate]:
         """The likeliest chunks for their size. A short function is given whole, and once."""
@@ -138,8 +145,10 @@ class Passages:
         densities = self._chances * (matches[self._symbols] > 0) / sizes
         best = np.argsort(-densities, kind="stable")
         room = OFFERED_BUDGETS * max(FEWEST_OFFERED, self._given.budget)
+        best = best[densities[best] > self._floor / 2]
         best = best[
-            (sizes[best].cumsum() - sizes[best] < room) & (densities[best] > self._floor / 2)
+            (sizes[best].cumsum() - sizes[best] < room)
+            & (self._chances[best] > self._floor * ATTENTION_TOKENS)
         ]
         given_whole = set[int]()
         for hit in (self._hit(at) for at in best if self._symbols[at] not in given_whole):

@@ -117,7 +117,6 @@ def _symbol_features(pool: Pool, words: Floats) -> Features:
         )
 
     defined = SparseVector.of(names[best], (weights * specificity)[best], np.maximum)
-    from_others = pool.called_by(~terms.is_source[searcher.chunks.files_of(pool.feedback)])
     return {
         "is_function": IS_FUNCTION[table[:, SymbolColumn.KIND]] & has_symbol,
         "is_type": IS_TYPE[table[:, SymbolColumn.KIND]] & has_symbol,
@@ -143,7 +142,7 @@ def _symbol_features(pool: Pool, words: Floats) -> Features:
         "called_by_best": np.sqrt(called(from_best)),
         "called_beside": np.sqrt(called(from_best & is_beside))
         * (pool.groups == pool.groups[best[0]]),
-        "called_by_tests": np.sqrt(from_others.at(names)),
+        "called_by_tests": np.sqrt(pool.called_by_others.at(names)),
         "calls_best": np.sqrt(np.bincount(users, defined.at(used) * is_call, count)),
         **{
             kind: np.log1p(np.bincount(users, keywords.at(used), count))

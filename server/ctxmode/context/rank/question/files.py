@@ -1,4 +1,4 @@
-"""What speaks for a whole file: its words, its path, what it defines and what it is for."""
+"""What speaks for a whole file: its words, its path and what it is for."""
 
 import posixpath
 import re
@@ -11,20 +11,16 @@ import numpy as np
 from ctxmode.context.rank.network import Features, ranks, relative
 from ctxmode.context.rank.question.pool import Pool
 from ctxmode_index.search import (
-    IS_FUNCTION,
-    IS_TYPE,
     FileColumn,
     Floats,
     Role,
     SparseVector,
-    SymbolColumn,
     part_terms,
 )
 
 PATH_PARTS = 4
 SHORTEST_STEM = 3  # characters, for one word to be taken for the start or a piece of another
 BEGINNING = 4
-MOST_SYMBOLS = 400  # of a file
 REMEMBERED_PATHS = 4096
 
 _ROLE_WORDS = {
@@ -82,7 +78,6 @@ def file_features(pool: Pool) -> Features:
         "mean_meaning_in_file": pool.sum_of_files(pool.cosines) / pool.sum_of_files(by_words >= 0),
         "file_pointed_at": pool.best_of_files(np.isin(pool.chunks, pool.pointed_at).astype(float)),
         **_path_features(pool),
-        **_definition_features(pool),
     }
 
 
@@ -134,58 +129,6 @@ def _path_features(pool: Pool) -> Features:
         "depth": np.log1p(_above_least(np.array([path.depth for path in paths]), pool)),
         "is_facade": [path.is_facade for path in paths],
         "is_declaration": [path.is_declaration for path in paths],
-    }
-
-
-def _definition_features(pool: Pool) -> Features:
-    terms, query, searcher, count = pool.terms, pool.terms.query, pool.searcher, len(pool.files)
-    symbols = searcher.symbols.in_files(pool.files, MOST_SYMBOLS)
-    of_file = np.arange(count).repeat(searcher.symbols.counts[pool.files].clip(max=MOST_SYMBOLS))
-    table = searcher.symbol_table(symbols)
-    names, parts = table[:, SymbolColumn.NAME], table[:, SymbolColumn.PARTS]
-    is_outer = table[:, SymbolColumn.IS_LOCAL] == 0
-    is_type = IS_TYPE[table[:, SymbolColumn.KIND]] & is_outer
-    is_function = IS_FUNCTION[table[:, SymbolColumn.KIND]] & is_outer
-    is_plain = table[:, SymbolColumn.OWNER] == 0
-    sizes = np.log1p(table[:, SymbolColumn.LENGTH])
-
-    def best(values: np.ndarray) -> Floats:
-        found, at = np.zeros(count), np.flatnonzero(values)
-        np.maximum.at(found, of_file[at], values[at])
-        return found
-
-    def total(values: np.ndarray) -> Floats:
-        return np.bincount(of_file, values, count).astype(float)
-
-    said = terms.importance.at(parts)
-    saying = said.sum(axis=1) / (terms.importance.values[~query.is_name].sum() + 1e-9)
-    fit = (said > 0).sum(axis=1) / (parts != 0).sum(axis=1).clip(1)
-    is_asked = (query.names.at(names) > 0) & is_outer
-    asked, in_title = np.zeros(len(names)), query.title_names.at(names)
-    asked[is_asked] = pool.specificity(names[is_asked])
-    users = np.zeros(len(names))
-    users[is_plain & is_outer] = searcher.users_of(names[is_plain & is_outer])
-    # A common word as a name is used everywhere, and seldom for this.
-    users *= is_type | ((parts != 0).sum(axis=1) > 1)
-    from_source = pool.terms.is_source[searcher.chunks.files_of(pool.feedback)]
-    return {
-        "defines_asked": best(asked),
-        "defines_asked_count": np.log1p(total(asked)),
-        "defines_asked_type": relative(best(in_title * is_type * sizes)),
-        "defines_asked_function": relative(best(in_title * is_function * sizes)),
-        "defines_asked_plainly": best(in_title * is_plain * is_outer),
-        "defines_identifier": best(terms.importance.at(names) * is_outer),
-        "defines_with_owner": best(in_title * query.title_names.at(table[:, SymbolColumn.OWNER])),
-        "type_fits": best(saying * fit * is_type),
-        "function_fits": best(saying * fit * is_function),
-        "value_fits": best(saying * fit * ~is_function * ~is_type),
-        "names_fit": relative(np.sqrt(total(saying**2))),
-        "share_of_names_fit": np.sqrt(total(saying) / (total(sizes >= 0) + 2)),
-        "function_lines": np.log1p(total(is_function * table[:, SymbolColumn.LENGTH])),
-        "most_used": relative(np.log1p(best(users))),
-        "use": relative(np.log1p(total(np.sqrt(users)))),
-        "file_called": relative(best(pool.called_by(from_source).at(names) * is_outer)),
-        "file_tested": relative(total(pool.called_by(~from_source).at(names) ** 2 * is_outer)),
     }
 
 

@@ -52,27 +52,25 @@ class Pool:
         few, by_title = int(BY_EACH_OTHER * breadth), terms.in_chunks.scores(terms.views["title"])
         in_source = searchable & terms.is_source.repeat(searcher.chunks.counts)
 
-        self.feedback = searcher.in_order(
-            searcher.chunks,
-            np.concatenate(
-                [
-                    searcher.best_chunks(by_words * m, FEEDBACK_CHUNKS)
-                    for m in (in_source, ~in_source)
-                ]
-            ),
-        )
+        feedback = [
+            searcher.best_chunks(by_words * marks, FEEDBACK_CHUNKS)
+            for marks in (in_source, ~in_source)
+        ]
+        # Tests and manuals lead to the source by the names that they use.
+        self.called_by_source, self.called_by_others = map(self._names_used, feedback)
         in_best_files = searcher.chunks.in_files(_few(promise, BEST_FILES))
         in_open_files = searcher.chunks.in_files(np.array(scoped.open_files, int))
         pool = np.concatenate(
             [
                 pointed_at,
-                self.feedback,
+                *feedback,
                 searcher.best_chunks(by_words * of_files, int(BY_WORDS * breadth)),
                 searcher.best_chunks(by_title * searchable * of_files, few),
                 searcher.nearest(terms.query.vector, few, in_source),
                 searcher.nearest(terms.query.vector, few // 4, searchable & ~in_source),
                 self._defining(terms.query.names, priors),
-                self._defining(self.called, priors),
+                self._defining(self.called_by_source, priors),
+                self._defining(self.called_by_others, priors),
                 searcher.chunks.in_files(_few(promise, BEST_FILES), MOST_PER_FILE),
                 in_best_files[_few(by_words[in_best_files], 2 * BY_EACH_OTHER)],
                 searcher.chunks.in_files(_few(promise, LIKELY_FILES), FIRST_CHUNKS),
@@ -102,17 +100,6 @@ class Pool:
     def matches_meaning(self) -> Mask:
         return np.asarray(self.cosines > NOISE_FLOOR)
 
-    @cached_property
-    def called(self) -> SparseVector:
-        """The names that the best matches use. Tests and manuals lead to the source by these."""
-        return self.called_by(np.ones(len(self.feedback), bool))
-
-    def called_by(self, marked: Mask) -> SparseVector:
-        weights = relative(self.by_words[self.feedback])[marked] ** 2
-        users, names = self.searcher.names_in(self.feedback[marked])
-        found = SparseVector.of(names, weights[users])
-        return found._replace(values=found.values.round(6) * self.specificity(found.terms))
-
     def specificity(self, names: Terms) -> Floats:
         return np.asarray(1 / np.log2(2 + self.searcher.users_of(names)))
 
@@ -121,6 +108,13 @@ class Pool:
 
     def sum_of_files(self, values: np.ndarray) -> Floats:
         return np.add.reduceat(values, self.starts, dtype=float)
+
+    def _names_used(self, chunks: Numbers) -> SparseVector:
+        """Each weighs as much as the chunks that use it match, and less if many others do."""
+        users, names = self.searcher.names_in(chunks)
+        weights = (self.by_words[chunks] / (self.by_words.max() + 1e-9)) ** 2
+        found = SparseVector.of(names, weights[users])
+        return found._replace(values=found.values.round(6) * self.specificity(found.terms))
 
     def _defining(self, names: SparseVector, priors: Floats) -> Numbers:
         """The chunks that define some names: the weightiest and least ambiguous."""

@@ -33,6 +33,7 @@ _CODE = re.compile(
 _QUOTED = re.compile(r"(?<!`)`[^`\n]+`|\w+(?=\()|\b\w+(?:(?:\.|::|#)\w+)+")
 _FRAME = re.compile(r'^\s*(?:at |File "|#?\d+:? +(?:0x|\S+::)).*', re.MULTILINE)
 _ASKING = re.compile(r"(?i)\W*(how|where|what|which|who|when|is|are|does|do|can|show|find|list)\b")
+_VALUE = re.compile(r"(?i)\b(how (many|long|much|often|big|large)|default|max\w*|minimum|limit)\b")
 _TAGGED = re.compile(r"\[[^\]]+\]|[\w./-]+(?:\([^)]*\))?!?: ")
 _FAULT = re.compile(r"(?i)n't\b|\b(not|no|cannot|should|when|if|instead|after|now|why|because)\b")
 _NAME = re.compile(r"`?((?:\w+(?:\.|::|#))*\w+)(?:\(\))?`?")
@@ -101,6 +102,7 @@ class Query:
             "is_asking": bool(_ASKING.match(self.title)),
             "is_tagged": bool(_TAGGED.match(self.title)),
             "tells_of_a_fault": bool(_FAULT.search(self.title)),
+            "asks_for_a_value": bool(_VALUE.search(self.title)),
             "is_symbol": bool(bare_name(self.text)),
             "begins_with_ing": "".join(self.title_words[:1]).endswith("ing"),
             **axes("first", first),

@@ -8,6 +8,7 @@ import numpy as np
 
 from ctxmode.context.rank.network import Features, chance, network, ranks, shares
 from ctxmode.context.rank.question.chunks import chunk_features
+from ctxmode.context.rank.question.definitions import DefinedNames
 from ctxmode.context.rank.question.files import file_features
 from ctxmode.context.rank.question.past import Past
 from ctxmode.context.rank.question.pool import Pool
@@ -16,7 +17,7 @@ from ctxmode.context.rank.question.query import Query
 from ctxmode_index.caching import cached_property
 from ctxmode_index.search import Floats
 
-LEAST_TASK = 0.1  # under this chance, it is taken for none
+TASK_CHANCES = 0.5, 0.9  # between these, a question comes to be treated as a task
 # Of the best chunk, these speak for its file, and for the match as a whole.
 _TELLING = (
     "words", "coverage", "title_coverage", "meaning", "name_like", "like_name", "name_in_title",
@@ -35,7 +36,9 @@ class Ranking:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
         self.task_chance = task_chance(pool.terms.query)
-        self._past = Past(pool, is_task=self.task_chance > LEAST_TASK)
+        self.task_share = float(np.interp(self.task_chance, TASK_CHANCES, (0, 1)))
+        self._defined = DefinedNames(pool)
+        self._past = Past(pool, is_task=self.task_share > 0)
 
     @cached_property
     def chunk_features(self) -> Features:
@@ -46,6 +49,7 @@ class Ranking:
             **of_files,
             **chunk_features(self.pool),
             **self._past.of_chunks,
+            **self._defined.of_chunks,
         }
 
     @cached_property
@@ -93,8 +97,10 @@ class Ranking:
 
     @cached_property
     def file_chances(self) -> Floats:
-        logits = network("files").logits(self.file_features, len(self.pool.files))
-        return shares(logits + np.log(self._priors))
+        """A task is about lines, so there a file is only as likely as its chunks."""
+        features, task = self.file_features, self.task_share
+        logits = network("files").logits(features, len(self.pool.files))
+        return shares((1 - task) * logits + task * features["chunks"] + np.log(self._priors))
 
     @property
     def chances_by_file(self) -> dict[int, float]:
@@ -109,7 +115,7 @@ class Ranking:
 
     @cached_property
     def confidence(self) -> float:
-        """The chance that one of the first few files is one that is needed."""
+        """The chance that one of the first two files is one that is needed."""
         return float(chance(network("match").logits(self.match_features, 1))[0])
 
     @cached_property
@@ -122,7 +128,7 @@ class Ranking:
 
     @cached_property
     def _of_files(self) -> Features:
-        return {**file_features(self.pool), **self._past.of_files}
+        return {**file_features(self.pool), **self._past.of_files, **self._defined.of_files}
 
     @cached_property
     def _of_question(self) -> Features:
@@ -132,4 +138,5 @@ class Ranking:
             "question_length": features["length"],
             "is_symbol": features["is_symbol"],
             "is_asking": features["is_asking"],
+            "asks_for_a_value": features["asks_for_a_value"],
         }
