@@ -316,7 +316,7 @@ def test_callers_never_take_the_room_of_changed_lines(repo):
     assert all(f"+{line}" in roomy["text"] for line in lines)
     shown = roomy["text"].count("return insert(")
     assert roomy["notes"] == (
-        f"No room for {40 - shown} more uses of insert that may break. Next: refs insert",
+        f"No room for {40 - shown} more uses of insert that may break. Next: `refs insert`.",
     )
     assert not items(tight, "usage")
     assert "-def insert(value):" in tight["text"]
@@ -333,9 +333,10 @@ def test_what_was_cut_is_named_with_the_request_that_gets_it(repo):
     many_changes(repo, 12)
     with running(repo) as assemble:
         answer = assemble(review={"base": "HEAD^"}, budget={"tokens": 500})
-        command, base, option, path = shlex.split(answer["notes"][0].partition("Next: ")[2])
+        command, base, option, path = shlex.split(answer["notes"][0].split("`")[1])
         rest = assemble("scoped", scope={"paths": [path]}, review={"base": base})
     assert (command, option) == ("review", "--path")
+    assert answer["notes"][0].endswith("or this request with that scope.paths.")
     assert path not in [item["path"] for item in items(answer, "changed")]
     assert [item["path"] for item in items(rest, "changed")] == [path]
 

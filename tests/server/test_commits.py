@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ctxmode.context.sources.commit_questions import commit_question
+from ctxmode.context.commits.phrases import commit_question
 from support.editor import WORKING_SET, items
 from support.repository import Repository, function, module
 from support.workspace import running
@@ -114,7 +114,7 @@ def test_a_note_has_the_request_for_older_commits(app):
         commit(app, f"Step {number}", prices(str(number)))
     with running(app) as assemble:
         [note] = assemble(query="history of net")["notes"]
-        older = subjects(assemble(query=note.partition(": ")[2]))
+        older = subjects(assemble(query=note.split("`")[1]))
         assert older == [*(f"Step {n}" for n in reversed(range(12))), "Round the net"]
         assert subjects(assemble(query="last commit")) == ["Step 11"]
 

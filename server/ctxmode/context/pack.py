@@ -24,14 +24,12 @@ from ctxmode.context.candidate import (
 )
 from ctxmode.context.formats.blocks import MOST_BLANK_LINES, Layout, excerpt
 from ctxmode.context.headers import headers_of
+from ctxmode.context.tokens import CHARACTERS_PER_TOKEN, HEADING_TOKENS, MOST_CHARACTERS_PER_TOKEN
 from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.document import ELLIPSIS
 
 GAP_TOKENS, NUMBERED_GAP_TOKENS = 1, 4
-CHARACTERS_PER_TOKEN = 4.5  # orders the steps; what is taken is counted exactly
-HEADING_GUESS = 16
 NAME_TOKENS = 6  # for a symbol and its lines in a heading
-MOST_CHARACTERS_PER_TOKEN = 8  # what is longer than the room by this is not even counted
 MANY_LINES = 8
 SMALLEST_STEP = 4  # tokens
 
@@ -240,7 +238,7 @@ class _Packer:
         has, fixed = (
             (contender.taken.utility, 1.0)
             if contender.taken
-            else (0, 1 + HEADING_GUESS * contender.heading_share)
+            else (0, 1 + HEADING_TOKENS * contender.heading_share)
         )
         best, density = 0, 0.0
         for index, (rows, utility) in enumerate(contender.variants):

@@ -16,6 +16,10 @@ from ctxmode.protocol.request import TokenizerName
 REMEMBERED_LINES = 10_000
 REMEMBERED_ITEMS = 512
 
+# For estimates. What goes into an answer is counted exactly.
+CHARACTERS_PER_TOKEN, MOST_CHARACTERS_PER_TOKEN = 4.5, 8
+HEADING_TOKENS = 16
+
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 # How each encoding splits text before it merges bytes. These are part of its definition.

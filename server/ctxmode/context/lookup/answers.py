@@ -6,12 +6,13 @@ from itertools import chain
 
 from ctxmode.context.candidate import Findings, Taken, nothing_found
 from ctxmode.context.lookup import definition, outline, overview, references, targets
-from ctxmode.context.lookup.draft import Draft, counted, request
+from ctxmode.context.lookup.draft import Draft
 from ctxmode.context.lookup.phrases import Phrase, looks_like_code, phrases_in
 from ctxmode.context.lookup.references import Place
 from ctxmode.context.lookup.suggestions import near_names
 from ctxmode.context.lookup.targets import Ambiguous, Directory, Lines, Symbols, Target
 from ctxmode.context.lookup.visibility import Visibility
+from ctxmode.context.notes import counted, request
 from ctxmode.context.resolve.definitions import Defined
 from ctxmode.context.sources.base import SourceInput
 from ctxmode.protocol.request import Lookup, LookupKind, Source
@@ -22,6 +23,7 @@ MOST_TARGETS = 50
 MOST_CHOICES = 8
 LONGEST_ECHO = 200  # characters of a target that a note repeats
 _SOURCES: dict[LookupKind, Source] = {"references": "usage", "map": "overview"}
+_SEARCHES = "references", "implementations"
 _SMALL_WORDS = {"a", "an", "the", "me", "all", "to", "of", "in", "on", "for", "and", "or", "as"}
 
 _Located = list[tuple[str, Target | None]]
@@ -42,8 +44,8 @@ def for_lookup(given: SourceInput, lookup: Lookup) -> Findings:
 
 
 def for_query(given: SourceInput) -> Findings | None:
-    """Nothing, unless the query asks for a lookup of something that is here."""
-    for phrase in phrases_in(given.request.query.encode(errors="replace").decode()):
+    """The answer to a query that plainly asks for a lookup of something that is here."""
+    for phrase in phrases_in(given.request.query):
         visible = _visibility(given, phrase.kind)
         located, place = _locate(visible, phrase.kind, phrase.target or ".")
         if _is_plain(phrase, located, visible) and all(target for _, target in place):
@@ -75,7 +77,7 @@ def _locate(visible: Visibility, kind: LookupKind, text: str) -> tuple[_Located,
     if whole := locate(text):
         return [(text, whole)], []
     words, place = words_of(text), []
-    if kind in ("references", "implementations") and len(words) > 2 and words[1] == "in":
+    if kind in _SEARCHES and len(words) > 2 and words[1] == "in":
         wide = visible.of_name(targets.chain_of(words[0])[-1])
         paths = words[2 : 2 + MOST_TARGETS]
         words, place = words[:1], [(p, targets.locate(wide, p, prefers_folder=True)) for p in paths]
@@ -94,6 +96,9 @@ def _is_plain(phrase: Phrase, located: _Located, visible: Visibility) -> bool:
 
     if phrase.kind == "map" and not visible.is_wide:
         return False
+    # A note's `refs X` may name what was removed, or is a library's. No sentence begins so.
+    if phrase.is_command and phrase.kind in _SEARCHES and len(located) == 1:
+        return True
     known = [is_known(*each) for each in located]
     if len(located) == 1:
         return known[0]
@@ -103,13 +108,8 @@ def _is_plain(phrase: Phrase, located: _Located, visible: Visibility) -> bool:
     return any(known) and are_names and not is_prose
 
 
-def _answer(
-    visible: Visibility,
-    kind: LookupKind,
-    located: _Located,
-    place: _Located,
-) -> Findings:
-    """Several targets share the room: what the short ones leave goes to the long ones."""
+def _answer(visible: Visibility, kind: LookupKind, located: _Located, place: _Located) -> Findings:
+    """The answers for all targets in one. The room that short ones leave goes to long ones."""
 
     def answer(number: int, room: int) -> Findings:
         text, target = located[number]
@@ -129,19 +129,15 @@ def _answer(
 
 
 def _answer_one(
-    draft: Draft,
-    kind: LookupKind,
-    text: str,
-    target: Target | None,
-    within: _Located,
+    draft: Draft, kind: LookupKind, text: str, target: Target | None, within: _Located
 ) -> Findings:
     if isinstance(target, Ambiguous):
-        return _ambiguous(draft, text, target)
-    if isinstance(target, Directory) and kind not in ("references", "implementations"):
+        return ambiguous(draft, text, target)
+    if isinstance(target, Directory) and kind not in _SEARCHES:
         return overview.of_folder(draft, target, is_map=kind == "map")
     if isinstance(target, Lines) and target.is_point and kind != "definition":
         target = _symbol_around(draft, target, wants_type=kind == "outline") or Lines(target.file)
-    if kind in ("references", "implementations"):
+    if kind in _SEARCHES:
         return _search(draft, kind, text, target, within)
     if isinstance(target, Symbols) and target.definitions:
         if kind == "definition":
@@ -168,11 +164,7 @@ def _outline(draft: Draft, target: Symbols) -> None:
 
 
 def _search(
-    draft: Draft,
-    kind: LookupKind,
-    text: str,
-    target: Target | None,
-    within: _Located,
+    draft: Draft, kind: LookupKind, text: str, target: Target | None, within: _Located
 ) -> Findings:
     files, rows = draft.visible.files & (not within), dict[int, list[range]]()
     for word, path in within:
@@ -183,7 +175,7 @@ def _search(
             if path.rows:
                 rows.setdefault(path.file, []).append(path.rows)
         elif isinstance(path, Ambiguous):
-            return _ambiguous(draft, word, path)
+            return ambiguous(draft, word, path)
         else:
             return _unknown(draft, word, "path")
     place = Place(files, rows)
@@ -209,10 +201,11 @@ def _symbol_around(draft: Draft, point: Lines, *, wants_type: bool) -> Symbols |
     around = (Defined(point.file, document, each) for each in document.lineage(symbol))
     wanted = (each for each in around if each.is_type or not wants_type)
     found = next(filter(draft.visible.shows, wanted), None)
-    return found and targets.only(draft.visible, found)
+    return found and targets.target_for(draft.visible, found)
 
 
-def _ambiguous(draft: Draft, text: str, target: Ambiguous) -> Findings:
+def ambiguous(draft: Draft, text: str, target: Ambiguous) -> Findings:
+    """The answer that asks which of several paths is meant."""
     labels = list(target.labels)[:MOST_CHOICES]
     for label in labels:
         draft.path(target.labels[label])

@@ -6,8 +6,9 @@ import numpy as np
 
 from ctxmode.context.candidate import Spot, Taken
 from ctxmode.context.lookup import outline
-from ctxmode.context.lookup.draft import Draft, counted, request, rows_taken
+from ctxmode.context.lookup.draft import Draft
 from ctxmode.context.lookup.targets import Lines, Symbols
+from ctxmode.context.notes import counted, request, rows_taken
 from ctxmode.context.resolve.bindings import exported
 from ctxmode.context.resolve.definitions import (
     Defined,

@@ -1,7 +1,6 @@
 """An exact answer in the making: its candidates in their order, and the notes on what is cut."""
 
-import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain
 from math import ceil
 
@@ -16,14 +15,14 @@ from ctxmode_index.search import FileKey
 from ctxmode_index.syntax.outline import Symbol
 
 MOST_VARIANTS = 40
-HEADING_TOKENS = 12  # beside those of its path
+TOKENS_BESIDE_PATH = 12  # in a heading
 NEXT_SCORE = 0.999  # each candidate's, as a share of the one before, which keeps their order
 
 Note = Callable[[Taken], str | None]
 
 
 class Draft:
-    """Candidates are granted in the order in which they were added, as far as the room goes."""
+    """An answer whose candidates get room in the order in which they were added."""
 
     def __init__(self, visible: Visibility, room: int, score: float = 1) -> None:
         self.visible, self.scoped, self.searcher = visible, visible.scoped, visible.searcher
@@ -48,10 +47,10 @@ class Draft:
     ) -> Candidate | None:
         """Offers as many of the steps, each some more rows, as there will be room for."""
         steps = [rows for step in steps if (rows := self.visible.rows(file, step))]
-        spent = accumulate(sum(self.count(document.lines[row]) for row in step) for step in steps)
-        most = next((n for n, tokens in enumerate(spent) if tokens > 2 * self.room), len(steps))
         if not steps:
             return None
+        spent = accumulate(sum(self.count(document.lines[row]) for row in step) for step in steps)
+        most = next((n for n, tokens in enumerate(spent) if tokens > 2 * self.room), len(steps))
         most = max(1, most)
         sizes = sorted({1, *range(most, 0, -ceil(most / MOST_VARIANTS))})
         self._score *= NEXT_SCORE
@@ -90,7 +89,7 @@ class Draft:
 
     def tokens(self, document: Document, rows: Sequence[int]) -> int:
         """About what an item of these rows takes. Far beyond the room it stops counting."""
-        tokens, above = self.count(document.path) + HEADING_TOKENS, rows[0] if rows else 0
+        tokens, above = self.count(document.path) + TOKENS_BESIDE_PATH, rows[0] if rows else 0
         for row in rows:
             if document.lines[row].strip():
                 tokens += self.count(document.lines[row])
@@ -114,19 +113,3 @@ class Draft:
             return filter(None, (note(taken) for note in self._notes))
 
         return Findings(match, self._candidates, notes, named=self._named.copy)
-
-
-def rows_taken(taken: Taken, candidates: Iterable[Candidate | None]) -> set[tuple[int, int]]:
-    """Each row of the candidates that got in, after its file."""
-    variants = ((each.file, taken.get(each)) for each in candidates if each)
-    return {(file, row) for file, v in variants if isinstance(v, Variant) for row in v.rows}
-
-
-def request(command: str, *words: str) -> str:
-    """Words a request so that it works in a shell, and as a query."""
-    return f"`{shlex.join([command, *words])}`"
-
-
-def counted(number: int, thing: str) -> str:
-    plural = thing + ("es" if thing.endswith("s") else "s")
-    return f"{number:,} {thing if number == 1 else plural}"

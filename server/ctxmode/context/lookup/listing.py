@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ctxmode.context.candidate import Candidate, Spot, Taken
-from ctxmode.context.lookup.draft import Draft, counted, request
+from ctxmode.context.lookup.draft import Draft
+from ctxmode.context.notes import counted, request
 from ctxmode_index.document import Document
 
 MOST_PLACES_NAMED = 6

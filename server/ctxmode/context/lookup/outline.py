@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ctxmode.context.candidate import Candidate, Taken, signature_rows
-from ctxmode.context.lookup.draft import Draft, counted, request, rows_taken
+from ctxmode.context.lookup.draft import Draft
 from ctxmode.context.lookup.targets import Lines
+from ctxmode.context.notes import counted, request, rows_taken
 from ctxmode.context.resolve.definitions import Defined
 from ctxmode.context.resolve.hierarchy import Hierarchy
 from ctxmode_index.syntax.outline import NONE

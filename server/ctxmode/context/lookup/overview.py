@@ -16,11 +16,12 @@ from ctxmode.context.candidate import (
     nothing_found,
 )
 from ctxmode.context.lookup import targets
-from ctxmode.context.lookup.draft import Draft, counted, request
+from ctxmode.context.lookup.draft import Draft
 from ctxmode.context.lookup.purposes import entry_points, self_description
 from ctxmode.context.lookup.survey import Node, Survey, survey_of
 from ctxmode.context.lookup.targets import Directory, Lines, Symbols
 from ctxmode.context.lookup.visibility import Visibility
+from ctxmode.context.notes import counted, request
 from ctxmode.context.resolve.definitions import Defined
 from ctxmode.printing import printable
 from ctxmode.protocol.answer import TextItem

@@ -5,9 +5,17 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from ctxmode.context.phrasing import (
+    CHINESE_PROJECT,
+    CHINESE_SORT,
+    PROJECT,
+    SORT,
+    only_line,
+    plain_words,
+    unquoted,
+)
 from ctxmode.protocol.request import LookupKind
 
-LONGEST_QUERY = 1000  # characters
 MOST_WORDS = 12
 COMMANDS: dict[str, LookupKind] = {
     "show": "definition",
@@ -17,19 +25,17 @@ COMMANDS: dict[str, LookupKind] = {
     "map": "map",
 }
 
-_SORT = "(?:function|method|class|type|interface|trait|struct|enum|constant|variable|file|folder)"
-_CHINESE_SORT = "(?:这个|这一)?(?:函数|方法|类型|类|接口|结构体|变量|常量|文件|模块|目录|文件夹)"
 # What each <word> of a phrase stands for.
 _WORDS = {
-    "X": rf"(?P<article>the )?(?P<before>{_SORT} )?(?P<target>[^\s,]+)(?P<after> {_SORT})?",
+    "X": rf"(?P<article>the )?(?P<before>{SORT} )?(?P<target>[^\s,]+)(?P<after> {SORT})?",
     "list": "(?:(?:find|list|show|get|give|what are|where are|what's|what is)(?: me)? )?"
     "(?:all )?(?:of )?(?:the )?",
     "who": "(?:who|what|(?:what|which) (?:code|functions?|methods?|class(?:es)?|types?|files?))",
-    "project": "(?:(?:this|the) )?(?:project|repo|repository|codebase|code base|workspace)",
-    "名字": f"(?:{_CHINESE_SORT})? ?(?P<target>[!-~]+) ?(?:{_CHINESE_SORT})?",
+    "project": f"(?:(?:this|the) )?{PROJECT}",
+    "名字": f"(?:{CHINESE_SORT})? ?(?P<target>[!-~]+) ?(?:{CHINESE_SORT})?",
     "在哪": "都?在?(?:哪里|哪儿|哪些地方|什么地方|何处|哪个文件|哪些文件|哪)[里中]?",
     "列出": "(?:列出|查找|找出|显示|查看|看看)?(?:一下)?(?:所有)?",
-    "项目": "(?:这个|该|本|此|当前|整个)?(?:项目|仓库|代码库|工程)",
+    "项目": CHINESE_PROJECT,
 }
 _PHRASES: dict[LookupKind, list[str]] = {
     "references": [
@@ -83,7 +89,6 @@ _PHRASES: dict[LookupKind, list[str]] = {
         "<名字>的?(?:概览|概述|目录结构)",
     ],
 }
-_COURTESY = re.compile(r"(?i)^(?:please |(?:can|could) you |请问|请|帮我)+|,? please$|[呢吗啊]$")
 _COMMAND = re.compile(rf"(?:ctxmode )?({'|'.join(COMMANDS)}) (.+)")
 _PATH = re.compile(r"\S*(?:/|\.\w)\S*")
 
@@ -94,19 +99,17 @@ class Phrase(NamedTuple):
     kind: LookupKind
     target: str
     is_bare: bool = False  # the query is nothing but the target, which must then be a path
+    is_command: bool = False  # it is worded as the short command is
 
 
 def phrases_in(query: str) -> Iterator[Phrase]:
-    """The likeliest first."""
-    if len(query) > LONGEST_QUERY or "\n" in query.strip():
-        return
-    query = query.strip()
-    query = query[1:-1] if re.fullmatch("`[^`]+`", query) else query
+    """The lookups that a query may be, the likeliest first."""
+    query = only_line(query)
     if command := _COMMAND.fullmatch(query):
-        yield Phrase(COMMANDS[command[1]], command[2].replace("`", ""))
+        yield Phrase(COMMANDS[command[1]], command[2].replace("`", ""), is_command=True)
     if _PATH.fullmatch(query):
         yield Phrase("definition", query, is_bare=True)
-    words = _COURTESY.sub("", " ".join(query.rstrip("?.!\uff1f\u3002\uff01 ").split()))
+    words = plain_words(query)
     for kind, pattern in _patterns() if words.count(" ") < MOST_WORDS else ():
         if found := pattern.fullmatch(words):
             parts = found.groupdict()
@@ -114,7 +117,7 @@ def phrases_in(query: str) -> Iterator[Phrase]:
             # "The timeout" is a notion, even where something is named `timeout`.
             is_notion = parts.get("article") and not (parts["before"] or parts["after"])
             if not (is_notion and written.isalpha() and written.islower()):
-                yield Phrase(kind, written.strip("`'\""))
+                yield Phrase(kind, unquoted(written))
 
 
 def looks_like_code(word: str) -> bool:

@@ -5,9 +5,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from ctxmode.context.candidate import Findings
-from ctxmode.context.lookup.draft import Draft, counted, request
+from ctxmode.context.lookup.draft import Draft
 from ctxmode.context.lookup.listing import Listed, Listing, add_listing
 from ctxmode.context.lookup.targets import Symbols
+from ctxmode.context.notes import counted, request
 from ctxmode.context.resolve.definitions import Defined, is_test
 from ctxmode.context.resolve.hierarchy import Hierarchy, Subtype
 from ctxmode.context.resolve.uses import VERDICTS, Use, UseFinder, imports_of

@@ -7,10 +7,10 @@ from heapq import heappop, heappush
 import numpy as np
 
 from ctxmode.context.resolve.definitions import (
-    SIDE_FOLDER,
     Defined,
     defined_at,
     follows_imports,
+    is_own_source,
     is_test,
 )
 from ctxmode.context.resolve.modules import module_rules
@@ -53,13 +53,12 @@ class Survey:
         self._searcher = searcher = scoped.searcher
         table = searcher.file_table
         self.is_product: Mask = searcher.live_files & (table[:, FileColumn.FAMILY] != 0)
-        self.is_product &= table[:, FileColumn.IS_TEST] == 0
         self.nodes = {"": Node("")}
         for file, label in sorted(scoped.labels.items(), key=lambda each: each[1]):
             folder, _, name = label.rpartition("/")
             node = self._node(folder)
             node.files[name] = file
-            self.is_product[file] &= not SIDE_FOLDER.search(label)
+            self.is_product[file] &= is_own_source(searcher, file, label)
         for node in sorted(self.nodes.values(), key=lambda each: -len(each.label)):
             own = list(node.files.values())
             sizes = np.sqrt(searcher.chunks.counts[own])

@@ -11,10 +11,10 @@ import numpy as np
 from ctxmode.context.candidate import Spot
 from ctxmode.context.lookup.visibility import Visibility
 from ctxmode.context.resolve.definitions import (
-    SIDE_FOLDER,
     Defined,
     chain_at,
     defined_at,
+    is_own_source,
     is_test,
     meant_by,
     numbers_named,
@@ -98,7 +98,7 @@ def chain_of(text: str) -> Chain:
 def symbols(
     visible: Visibility, text: str, files: Sequence[int] | None = None, spelling: str = ""
 ) -> Symbols | None:
-    """The steps of a qualified name are owners, folders or the file, and some may be skipped."""
+    """What a name fits. Its qualifiers are owners, folders or the file, and may skip some."""
     chain = chain_of(text)
     for name in dict.fromkeys([chain[-1], chain[-1].lstrip("$").rstrip("!")]):
         own = visible.of_name(name)
@@ -156,10 +156,10 @@ def at_cursor(visible: Visibility, *, prefers_file: bool) -> Target | None:
     found = [each for each in found if visible.of_name(each.symbol.name).shows(each)]
     if not found:
         return Symbols(chain, (), ".".join(chain))
-    return only(visible, _likeliest_first(visible, chain, found)[0])
+    return target_for(visible, _likeliest_first(visible, chain, found)[0])
 
 
-def only(visible: Visibility, defined: Defined) -> Symbols:
+def target_for(visible: Visibility, defined: Defined) -> Symbols:
     """The target that is this one definition."""
     label = visible.scoped.label_of(visible.searcher.file_key(defined.file))
     symbol = defined.symbol
@@ -212,9 +212,8 @@ def _fitting(visible: Visibility, chain: Chain, files: Sequence[int] | None) -> 
     numbers = numbers_named(searcher, [name])
     homes = searcher.symbols.files_of(numbers)
     fits = visible.files[homes] & (True if files is None else np.isin(homes, files))
-    if (
-        qualifiers and len(numbers) > FEW_NAMESAKES
-    ):  # this spares reading the files of a common name
+    # This spares reading the files of a common name.
+    if qualifiers and len(numbers) > FEW_NAMESAKES:
         paths = (visible.scoped.label_of(searcher.file_key(file)) for file in homes.tolist())
         owners = searcher.symbol_table(numbers)[:, SymbolColumn.OWNER]
         is_in_path = np.array([qualifiers[-1] in path.replace("-", "_") for path in paths], bool)
@@ -264,7 +263,7 @@ def _likeliest_first(visible: Visibility, chain: Chain, found: list[Defined]) ->
         borrowed = _BORROWED.search(document.lines[symbol.head]) if is_value else None
         return (
             is_test(searcher, each),
-            bool(SIDE_FOLDER.search(document.path)),
+            not is_own_source(searcher, each.file, document.path),
             any(owner.is_function for owner in document.lineage(each.parent)),
             bool(borrowed and borrowed[1] in (None, symbol.name)),
             symbol.kind in ("impl", "field", "module") or each.is_constructor,

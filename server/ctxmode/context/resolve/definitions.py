@@ -17,6 +17,7 @@ from ctxmode_index.search import (
     FileColumn,
     Mask,
     Numbers,
+    Role,
     Searcher,
     SymbolColumn,
     name_term,
@@ -25,10 +26,8 @@ from ctxmode_index.syntax.code import code_of
 from ctxmode_index.syntax.outline import NONE, TYPE_KINDS, Symbol
 
 LINES_OF_A_CHAIN = 6
-SIDE_FOLDER = re.compile(
-    r"(?:^|/)(?:examples?|samples|demos?|bench(?:es|marks)?|playground|fuzz|docs?|scripts"
-    r"|migrations|locale|vendor|third_party|(?:template|tests)-[^/]*)/"
-)  # its code is not the product's own
+# A question may well be about these, so they have the role of source.
+_SIDE_FOLDER = re.compile(r"(?:^|/)(?:scripts|migrations|(?:template|tests)-[^/]*)/")
 
 
 class Defined(NamedTuple):
@@ -146,10 +145,26 @@ def files_with(searcher: Searcher, names: Iterable[str]) -> Mask:
     words = [max(re.findall(r"\w+", name), key=len, default="") for name in names]
     if not all(word.isascii() and 1 < len(word) <= LONGEST_WORD for word in words):
         return searcher.live_files.copy()  # the index has no such names
-    chunks = searcher.chunk_words.matches(np.array(list(map(name_term, words)), np.uint32)).rows
     files = np.zeros_like(searcher.live_files)
-    files[searcher.chunks.files_of(chunks)] = True
+    files[files_naming(searcher, words)] = True
     return files
+
+
+def files_naming(searcher: Searcher, words: Iterable[str]) -> Numbers:
+    """The files in which the index has any of the words."""
+    terms = np.unique(np.array(list(map(name_term, words)), np.uint32))
+    return np.unique(searcher.chunks.files_of(searcher.chunk_words.matches(terms).rows))
+
+
+def has_telling_name(symbol: Symbol) -> bool:
+    """Whether a use of its name is likely to mean it, unlike a method's `get` or `__init__`."""
+    return symbol.kind != "method" or bool(re.search(r"[a-z](?:_[a-z]|[A-Z])", symbol.name))
+
+
+def is_own_source(searcher: Searcher, file: int, path: str) -> bool:
+    """Whether a file is of the product itself, and no test, example, manual, script or the like."""
+    is_source = searcher.file_table[file, FileColumn.ROLE] == Role.SOURCE
+    return bool(is_source) and not _SIDE_FOLDER.search(path)
 
 
 def is_test(searcher: Searcher, defined: Defined) -> bool:

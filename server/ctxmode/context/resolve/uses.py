@@ -34,7 +34,8 @@ from ctxmode_index.syntax.outline import Symbol
 Verdict = Literal["resolved", "related", "unresolved", "other"]
 VERDICTS: tuple[Verdict, ...] = "resolved", "related", "unresolved", "other"
 
-PACKAGE_FILES = "__init__", "index", "mod", "lib"  # each stands for its folder
+PACKAGE_FILES = "__init__", "index", "mod", "lib"  # each may stand for its folder
+_PACKAGE_FILE = re.compile(r"__init__\.|index\.(?!py)|(?:mod|lib)\.rs")
 _ASSIGNED = re.compile(r"\s*(?::?=(?![=>~])|:(?!:))")
 
 
@@ -50,7 +51,7 @@ class Use(NamedTuple):
 
 
 class UseFinder:
-    """Goes through the files that may use some definitions of one name, the likeliest first."""
+    """The uses of some definitions of one name, file by file, the likeliest file first."""
 
     def __init__(
         self, scoped: ScopedSnapshot, chain: Chain, targets: Sequence[Defined], among: Mask
@@ -283,8 +284,9 @@ def package_files(searcher: Searcher) -> Mask:
 
 
 def module_name(path: str) -> str:
-    stem = basename(path).partition(".")[0]
-    return basename(dirname(path)) if stem in PACKAGE_FILES else stem
+    """The name by which a file is imported, which for a package's own file is its folder's."""
+    name = basename(path)
+    return basename(dirname(path)) if _PACKAGE_FILE.match(name) else name.partition(".")[0]
 
 
 def name_pattern(names: set[str]) -> re.Pattern[str]:

@@ -7,6 +7,7 @@ from posixpath import dirname
 
 from ctxmode.context.candidate import DiffCandidate, DiffVariant
 from ctxmode.context.formats.blocks import Block, Entry
+from ctxmode.context.notes import counted
 from ctxmode.context.review.file_diff import NEW, OLD, FileDiff
 from ctxmode.context.review.hunks import Context, DiffLine, changed_lines, in_context, written
 from ctxmode.context.scoped import ScopedSnapshot
@@ -59,10 +60,6 @@ def diff_of(given: SourceInput, diff: FileDiff, place: int) -> DiffCandidate:
 
     wider = [partial(variant, diff.size, each) for each in WIDER if diff.old and diff.new]
     return DiffCandidate(place, variants, wider, diff.key.path)
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
 def _lengths(longest: int, shortest: int) -> Iterator[int]:

@@ -1,6 +1,5 @@
 """Puts a review together, and tells what had no room in it."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -15,17 +14,18 @@ from ctxmode.context.candidate import (
     Taken,
     nothing_found,
 )
-from ctxmode.context.review.entries import counted, diff_of, file_list
+from ctxmode.context.notes import first_few, request
+from ctxmode.context.review.entries import diff_of, file_list
 from ctxmode.context.review.file_diff import FileDiff, file_diffs
 from ctxmode.context.review.impact import Impact
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.context.sources import question
 from ctxmode.context.sources.base import SourceInput
+from ctxmode.context.tokens import CHARACTERS_PER_TOKEN, HEADING_TOKENS, MOST_CHARACTERS_PER_TOKEN
 from ctxmode_index.search import FileColumn, FileKey
 
 LIST_SHARE = 0.25  # of the budget, where the diff does not fit
-CHARACTERS_PER_TOKEN, MOST_CHARACTERS_PER_TOKEN = 4, 8
-HEADING_TOKENS, NOTE_TOKENS = 15, 20
+NOTE_TOKENS = 20
 LEAST_ROOM = 80  # tokens beyond the diff; for less, nothing else is looked for
 MOST_NAMED = 3  # files in a note
 UNCHANGED = "Nothing has changed in the files that may be read."
@@ -39,7 +39,7 @@ def findings(given: SourceInput) -> Findings:
     asked = question.findings(given) if given.request.query.strip() else Findings("none")
     ranks = _ranks(scoped, asked)
     files = sorted(scoped.reviewed, key=lambda each: (ranks[each.file_key], each.file_key))
-    diffs = _as_many_as_named(given, file_diffs(scoped, files))
+    diffs = _diffs_to_list(given, file_diffs(scoped, files))
     if not diffs:
         nothing = UNCHANGED if scoped.is_complete else INCOMPLETE
         if not asked.candidates:
@@ -55,7 +55,8 @@ def findings(given: SourceInput) -> Findings:
     if "changed" in given.sources:
         listing = file_list(scoped, diffs, others)
         places = {diff: place for place, diff in enumerate(diffs, 1) if diff.size}
-        shown = {d: diff_of(given, d, places[d]) for d in _by_claim(given, list(places), ranks)}
+        claims = _in_order_of_claim(given, list(places), ranks)
+        shown = {diff: diff_of(given, diff, places[diff]) for diff in claims}
         candidates += [listing, *shown.values()]
         notes.insert(0, partial(_what_was_cut, given, listing, shown, others))
         room = 0 if others else _room_beyond(given, [listing, *shown.values()])
@@ -74,7 +75,7 @@ def findings(given: SourceInput) -> Findings:
 
 
 def _ranks(scoped: ScopedSnapshot, asked: Findings) -> dict[FileKey, _Rank]:
-    """What a query is about comes first; then code, tests, other texts and deleted files."""
+    """The files' order: what a query is about, then code, tests, other texts and deleted files."""
     scores = defaultdict[int | None, float](float)
     for each in asked.candidates:
         if isinstance(each, Candidate):
@@ -89,8 +90,8 @@ def _ranks(scoped: ScopedSnapshot, asked: Findings) -> dict[FileKey, _Rank]:
     return ranks
 
 
-def _as_many_as_named(given: SourceInput, diffs: Iterator[FileDiff]) -> list[FileDiff]:
-    """All if they may fit. If not, the list has its share, and no other file is compared."""
+def _diffs_to_list(given: SourceInput, diffs: Iterator[FileDiff]) -> list[FileDiff]:
+    """All the diffs if they may fit, or else as many as the list has room to name."""
     found, named, shown = [], 0, 0
     for diff in diffs:
         found.append(diff)
@@ -101,7 +102,7 @@ def _as_many_as_named(given: SourceInput, diffs: Iterator[FileDiff]) -> list[Fil
     return found
 
 
-def _by_claim(
+def _in_order_of_claim(
     given: SourceInput, diffs: list[FileDiff], ranks: Mapping[FileKey, _Rank]
 ) -> list[FileDiff]:
     """The order in which they get room, such that no long diff crowds out the short ones."""
@@ -140,21 +141,28 @@ def _what_was_cut(
     ]
     if not (cut := [*cut, *others]):
         return
-    names = ", ".join(map(given.scoped.label_of, cut[:MOST_NAMED]))
-    names += f" and {counted(len(cut) - MOST_NAMED, 'more file')}" * (len(cut) > MOST_NAMED)
-    assert given.request.review
-    request = ["review", *{given.request.review.base} - {"HEAD"}]
-    if len(shown) + len(others) > 1:
-        request += "--path", cut[0].path
+    names = first_few(map(given.scoped.label_of, cut), MOST_NAMED, len(cut))
     first = next((diff for diff in shown if diff.key == cut[0]), None)
-    needed = _ample_budget(first) if first else 0
-    if needed > given.budget or "--path" not in request:
-        request += "--budget", str(max(needed, given.request.budget.limit * 2))
-    note = f"Cut or left out: {names}, and any callers. Next: {shlex.join(request)}"
+    path = cut[0].path if len(shown) + len(others) > 1 else None
+    note = f"Cut or left out: {names}, and any callers. Next: {_next_review(given, path, first)}."
     fits = given.tokenizer.count_line(note) < given.budget * NOTES_SHARE
     yield note if fits else "The diff is cut. Raise the budget."
 
 
+def _next_review(given: SourceInput, path: str | None, diff: FileDiff | None) -> str:
+    """The command that gets a file's diff. No query can, so a request's fields are named too."""
+    assert given.request.review
+    words, fields = [*{given.request.review.base} - {"HEAD"}], []
+    if path:
+        words += "--path", path
+        fields.append("scope.paths")
+    needed = _ample_budget(diff) if diff else 0
+    if needed > given.budget or not path:
+        words += "--budget", str(max(needed, given.request.budget.limit * 2))
+        fields.append("budget")
+    return f"{request('review', *words)}, or this request with that {' and '.join(fields)}"
+
+
 def _ample_budget(diff: FileDiff) -> int:
-    """One that will hold it, with its headers and gaps, and some room to spare."""
+    """A budget that will hold the diff, with its headers and gaps, and some room to spare."""
     return round(diff.characters // 2 + HEADING_TOKENS * len(diff.hunks) + 2 * LEAST_ROOM, -2)

@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ctxmode.context.candidate import Candidate, Spot, Taken, Variant
-from ctxmode.context.resolve.callers import (
-    CallSite,
-    SearchLimits,
-    calls_of,
+from ctxmode.context.notes import counted, first_few, request
+from ctxmode.context.resolve.definitions import (
+    code_lines,
     files_naming,
     has_telling_name,
-    is_comment,
+    numbers_named,
 )
 from ctxmode.context.resolve.expressions import Chain, chains_in
 from ctxmode.context.resolve.resolver import CONSTRUCTORS, Resolver
-from ctxmode.context.review.entries import counted
+from ctxmode.context.resolve.uses import module_name
+from ctxmode.context.review.callers import CallSite, SearchLimits, calls_of
 from ctxmode.context.review.file_diff import NEW, FileDiff
 from ctxmode.context.review.importers import broken_imports
 from ctxmode.context.review.signatures import signature_of
@@ -53,7 +53,7 @@ class _Break(NamedTuple):
 
 
 class Impact:
-    """Searches only as far as `room`, the tokens that the diff leaves, can show the results."""
+    """The code beside a diff. It is sought only as far as `room`, in tokens, can show it."""
 
     def __init__(self, given: SourceInput, diffs: Sequence[FileDiff], room: int) -> None:
         self._sources, self._scoped = given.sources, given.scoped
@@ -66,9 +66,7 @@ class Impact:
 
         breaks = self._found_by(self._import_searches(), most)
         breaks += self._found_by(self._symbol_searches(), most - len(breaks))
-        breaks = list({(b.site.file, b.site.rows.start): b for b in reversed(breaks)}.values())[
-            ::-1
-        ]
+        breaks = _one_for_each_line(breaks)
         breaks.sort(
             key=lambda b: (not b.site.is_certain, not b.is_plain, self._is_test(b.site.file))
         )
@@ -93,10 +91,11 @@ class Impact:
     def notes(self, taken: Taken) -> Iterator[str]:
         missed = Counter(name for each, name in self._breaking.items() if each not in taken)
         if missed:
-            uses, first = counted(missed.total(), "more use"), next(iter(missed))
-            yield f"No room for {uses} of {_some(missed)} that may break. Next: refs {first}"
-        if names := self._unsearched:
-            yield f"Uses of {_some(names)} may break, and were not sought. Next: refs {names[0]}"
+            uses, (names, rest) = counted(missed.total(), "more use"), _with_request(missed)
+            yield f"No room for {uses} of {names} that may break. Next: {rest}."
+        if self._unsearched:
+            names, rest = _with_request(self._unsearched)
+            yield f"Uses of {names} may break, and were not sought. Next: {rest}."
 
     def _found_by(
         self, searches: Iterator[tuple[str, Iterator[_Break]]], most: int
@@ -115,7 +114,7 @@ class Impact:
         for diff, path in left:
             gone[diff.key.folder][path] = diff.document
         for diff, path in left:
-            name = path.rpartition("/")[2].partition(".")[0]
+            name = module_name(path)
             reason = f"imports {path}, which was {'renamed' if diff.new else 'deleted'}"
             key = diff.key._replace(path=path)
             sites = broken_imports(self._searcher, key, gone[key.folder])
@@ -162,15 +161,14 @@ class Impact:
 
     def _is_likely(self, site: CallSite, symbol: Symbol, definitions: int) -> bool:
         """An unresolved use counts if the name has no other definition, or its owner is named."""
-        if site.is_certain or self._definitions(symbol) <= definitions:
+        if site.is_certain or self._count_named(symbol) <= definitions:
             return True
         owners = symbol.qualified_name.split(".")[-2:-1]
         return any(name_term(each) in self._searcher.names_of_file(site.file) for each in owners)
 
-    def _definitions(self, symbol: Symbol) -> int:
-        """How many there are of its name."""
-        term = np.array([name_term(symbol.name)], np.uint32)
-        return len(self._searcher.definitions.matches(term).rows)
+    def _count_named(self, symbol: Symbol) -> int:
+        """How many definitions have its name."""
+        return len(numbers_named(self._searcher, [symbol.name]))
 
     def _calls(self, followed: set[str]) -> Iterator[Candidate]:
         """Of each changed function a few tests, and after all of those a few other callers."""
@@ -189,7 +187,7 @@ class Impact:
                 is_own = site.file == diff.file
                 if is_own or self._is_in_the_diff(site) or counts[is_test] == CALLS_EACH:
                     continue
-                if site.is_certain or (has_telling_name(symbol) and self._definitions(symbol) == 1):
+                if site.is_certain or (has_telling_name(symbol) and self._count_named(symbol) == 1):
                     counts[is_test] += 1
                     if is_test:
                         yield from self._use(site, TEST_SCORE, f"tests {symbol.qualified_name}")
@@ -213,9 +211,10 @@ class Impact:
             return
         known = set(re.findall(r"\w+", "\n".join(diff.old.lines))) if diff.old else set()
         rows, imports = dict[Chain, int](), diff.new.outline.import_rows
+        code = diff.new.derived(code_lines)
         for row in diff.added:
-            if row not in imports and not is_comment(diff.new, row):
-                rows |= {c: row for c in chains_in(diff.new.lines[row]) if c[-1] not in known}
+            if row not in imports:
+                rows |= {c: row for c in chains_in(code[row]) if c[-1] not in known}
         at_top, seen = Resolver(self._scoped, diff.key, diff.new, 0), set[int]()
         for used, row in islice(rows.items(), 4 * MOST_NEW_NAMES):
             found, is_certain = at_top.at_row(row).meaning(used)
@@ -233,6 +232,13 @@ class Impact:
 
     def _is_test(self, file: int) -> bool:
         return bool(self._searcher.file_table[file, FileColumn.IS_TEST])
+
+
+def _one_for_each_line(breaks: list[_Break]) -> list[_Break]:
+    first: dict[tuple[int, int], _Break] = {}
+    for each in breaks:
+        first.setdefault((each.site.file, each.site.rows.start), each)
+    return list(first.values())
 
 
 def _touched(document: Document, rows: Iterable[int]) -> list[Symbol]:
@@ -260,7 +266,7 @@ def _changed_rows(diff: FileDiff) -> set[int]:
 
 
 def _labelled(candidates: list[Candidate]) -> list[Candidate]:
-    """Those of one file share an item, whose heading tells why it is there."""
+    """The candidates with one label for each file, which tells why its item is there."""
     reasons = defaultdict[int, dict[str, None]](dict)
     for each in candidates:
         reasons[each.file][each.reason.rpartition("; ")[2]] = None
@@ -271,7 +277,7 @@ def _labelled(candidates: list[Candidate]) -> list[Candidate]:
     return [replace(each, label=labels[each.file]) for each in candidates]
 
 
-def _some(names: Iterable[str]) -> str:
+def _with_request(names: Iterable[str]) -> tuple[str, str]:
+    """The first few names, and the request for the uses of the very first."""
     every = list(dict.fromkeys(names))
-    more = len(every) - MOST_NAMED
-    return ", ".join(every[:MOST_NAMED]) + f" and {counted(more, 'other')}" * (more > 0)
+    return first_few(every, MOST_NAMED, len(every)), request("refs", every[0])

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from posixpath import basename, dirname, normpath
 from typing import TypeVar
 
-from ctxmode.context.resolve.callers import files_naming
+from ctxmode.context.resolve.definitions import family_of, files_naming
 from ctxmode.context.resolve.modules import IndexedRoot, module_rules
+from ctxmode.context.resolve.uses import module_name
 from ctxmode_index.document import Document
 from ctxmode_index.languages.imports import FileText, Import, ModuleRules, SourceFile
 from ctxmode_index.search import FileKey, Searcher
 
 GONE = -1  # stands for the number of a file that is no longer there
-PACKAGE_FILES = "__init__", "index", "mod"  # each is imported by its folder's name
 MOST_FILES = 300
 
 T = TypeVar("T")
@@ -60,13 +60,9 @@ def broken_imports(
     searcher: Searcher, key: FileKey, gone: Mapping[str, Document]
 ) -> Iterator[tuple[int, range]]:
     """The statements that import one file, of all that are gone from its workspace folder."""
-    root, stem, folder = (
-        _EarlierRoot(searcher, key.folder, gone),
-        _stem(key.path),
-        dirname(key.path),
-    )
-    present = IndexedRoot(searcher, key.folder)
-    names = [basename(folder)] if stem in PACKAGE_FILES else [stem]
+    stem, folder = _stem(key.path), dirname(key.path)
+    earlier, present = _EarlierRoot(searcher, key.folder, gone), IndexedRoot(searcher, key.folder)
+    names = [module_name(key.path)]
     if folder and not present.in_folder(folder):
         names.append(basename(folder))  # a package may be imported as a whole
     is_last = all(basename(file.path) != basename(key.path) for file in present.with_stem(stem))
@@ -74,7 +70,7 @@ def broken_imports(
     naming = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w-])(?:\.\w+)?")
     for file in sorted(files_naming(searcher, words).tolist(), key=searcher.file_key)[:MOST_FILES]:
         document, importer = searcher.document(file), searcher.file_key(file)
-        before = document.language.module_rules(root, importer.path)
+        before = document.language.module_rules(earlier, importer.path)
         now = module_rules(searcher, importer, document.language)
         for statement in document.outline.imports if importer.folder == key.folder else ():
             rows = range(statement.start, statement.stop)
@@ -85,7 +81,7 @@ def broken_imports(
             if statement.names:
                 is_broken = any(_is_broken(each, key.path, before, now) for each in statement.names)
             else:  # in a language whose imports are not followed, the name has to do
-                is_kin = _family(gone[key.path]) == _family(document)
+                is_kin = family_of(gone[key.path]) == family_of(document)
                 is_broken = is_kin and text[0] in (stem, basename(key.path)) and is_last
             if is_broken:
                 yield file, range(row, row + 1)
@@ -98,10 +94,6 @@ def _is_broken(name: Import, path: str, before: ModuleRules, now: ModuleRules) -
     if name.name and gone in before.submodule(name.module, name.name):
         return not now.submodule(name.module, name.name)
     return False
-
-
-def _family(document: Document) -> str:
-    return document.language.family or document.language.name
 
 
 def _stem(path: str) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 from ctxmode.context.candidate import Candidate, Findings, Taken, nothing_found
 from ctxmode.context.extents import abridged
 from ctxmode.context.lookup import answers, targets
-from ctxmode.context.lookup.draft import counted, request, rows_taken
 from ctxmode.context.lookup.visibility import Visibility
+from ctxmode.context.notes import counted, request, rows_taken
 from ctxmode.context.rank.question.query import bare_name
 from ctxmode.context.sources.base import SourceInput
 from ctxmode.context.sources.retrieved import (

@@ -2,7 +2,7 @@
 
 import re
 
-from ctxmode.context.resolve.callers import has_telling_name
+from ctxmode.context.resolve.definitions import has_telling_name
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode_index.caching import cached_property
 from ctxmode_index.document import Document

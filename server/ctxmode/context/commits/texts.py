@@ -1,10 +1,10 @@
 """Words a commit, or the work that is not committed yet, as an item."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from ctxmode.context.candidate import TextVariant
+from ctxmode.context.notes import first_few
 from ctxmode.printing import printable
 from ctxmode.protocol.answer import TextItem, iso_time
 from ctxmode_index.changes import ReadableCommit
@@ -28,7 +28,7 @@ Label = Callable[[FileKey], str]
 def commit_wordings(
     folder: str, commit: ReadableCommit, label_of: Label, longest: int, *, names_author: bool
 ) -> Iterator[TextVariant]:
-    """With `longest` characters of its message, and then with its subject alone."""
+    """A commit with `longest` characters of its message, and then with its subject alone."""
     time, files = iso_time(commit.time), {FileKey(folder, path) for path in commit.paths}
     own = commit.author, WITHHELD if commit.message is None else commit.message
     # A pull request's title is often the message of its only commit.
@@ -46,7 +46,7 @@ def commit_wordings(
         )
         lines = [
             f"{commit.id[:ID_LENGTH]} {time[:10]} {words}",
-            f"Touched: {_some(touched, most, len(commit.files))}",
+            f"Touched: {first_few(touched, most, len(commit.files))}",
         ]
         item = TextItem("commit", "\n".join(lines), 0, 1.0, "a commit that was asked for", time)
         yield TextVariant(item, "", lambda: files)
@@ -55,15 +55,15 @@ def commit_wordings(
 def uncommitted_wordings(
     changes: Mapping[FileKey, Collection[str]], label_of: Label
 ) -> Iterator[TextVariant]:
-    """`changes` has what changed in each file."""
+    """The uncommitted work, with fewer and fewer files. `changes` has what changed in each."""
     for most in MOST_UNCOMMITTED:
         touched = (_file(label_of(file_key), names) for file_key, names in changes.items())
-        text = f"Not committed: {_some(touched, most, len(changes))}"
+        text = f"Not committed: {first_few(touched, most, len(changes))}"
         yield TextVariant(TextItem("commit", text, 0, 1.0, "not committed yet"), "", changes.keys)
 
 
 def _fit_to_show(text: str) -> str:
-    """Without credentials, e-mail addresses, sign-offs, blank lines or control characters."""
+    """The text less credentials, e-mail addresses, sign-offs, blank lines and control codes."""
     from ctxmode.redaction import redact_prose
 
     text = redact_prose(re.sub(_COLOUR, "", text))
@@ -76,8 +76,4 @@ def _cut(text: str, longest: int) -> str:
 
 
 def _file(path: str, names: Collection[str]) -> str:
-    return printable(f"{path} ({_some(names, MOST_SYMBOLS, len(names))})" if names else path)
-
-
-def _some(names: Iterable[str], most: int, count: int) -> str:
-    return ", ".join(islice(names, most)) + f" and {count - most:,} more" * (count > most)
+    return printable(f"{path} ({first_few(names, MOST_SYMBOLS, len(names))})" if names else path)

@@ -15,14 +15,20 @@ from ctxmode.context.candidate import (
     Variant,
     nothing_found,
 )
+from ctxmode.context.commits import subjects
+from ctxmode.context.commits.phrases import CommitQuestion, Here, Wish, commit_question
+from ctxmode.context.commits.subjects import Passage
+from ctxmode.context.commits.texts import commit_wordings, uncommitted_wordings
+from ctxmode.context.lookup.answers import ambiguous
+from ctxmode.context.lookup.draft import Draft
+from ctxmode.context.lookup.targets import Ambiguous
+from ctxmode.context.lookup.visibility import Visibility
 from ctxmode.context.neighbourhood import prefixes
+from ctxmode.context.notes import request, rows_taken
 from ctxmode.context.scoped import FileEdit, ScopedSnapshot
 from ctxmode.context.snapshot import UNTITLED
-from ctxmode.context.sources import commit_subjects, question
+from ctxmode.context.sources import question
 from ctxmode.context.sources.base import SourceInput
-from ctxmode.context.sources.commit_questions import CommitQuestion, Wish, commit_question
-from ctxmode.context.sources.commit_subjects import Passage
-from ctxmode.context.sources.commit_texts import commit_wordings, uncommitted_wordings
 from ctxmode_index.changes import ReadableCommit
 from ctxmode_index.search import FileKey
 
@@ -38,28 +44,39 @@ _Changes = dict[FileKey, dict[str, None]]  # the names of what changed in each f
 
 
 def findings(given: SourceInput) -> Findings | None:
-    """None if that is not what the query asks."""
-    request, scoped = given.request, given.scoped
-    if "commit" not in given.sources or request.is_for_completion:
-        return None
-    if not (asked := commit_question(request.query)):
+    """The commits that the query asks for, or None if it is no question about the history."""
+    if "commit" not in given.sources or not (asked := commit_question(given.request.query)):
         return None
     if asked.here:
-        if not (passages := commit_subjects.at_cursor(scoped, asked.here)):
-            return nothing_found("Name the code, as in: history of SYMBOL, or of PATH:FIRST-LAST")
-        own = scoped.searcher.file_key(passages[0].file)
-        if asked.here != "file":
-            return _of_lines(given, asked, passages)
-        about = asked._replace(subject=scoped.label_of(own))
-        return _of_files(given, about, lambda key: key == own) or _no_commit()
-    if not asked.subject:
-        return _of_files(given, asked, lambda _: True) or _no_commit()
-    if passages := commit_subjects.named(scoped, asked.subject):
+        return _at_cursor(given, asked, asked.here)
+    if asked.subject:
+        return _of_subject(given, asked)
+    return _of_files(given, asked, lambda _: True) or _no_commit()
+
+
+def _at_cursor(given: SourceInput, asked: CommitQuestion, here: Here) -> Findings:
+    scoped = given.scoped
+    if not (passages := subjects.at_cursor(scoped, here)):
+        return nothing_found(f"Name the code, as in {_history_of('SYMBOL')}, or PATH:FIRST-LAST.")
+    if here != "file":
         return _of_lines(given, asked, passages)
-    if found := _of_files(given, asked, partial(commit_subjects.is_called, scoped, asked.subject)):
+    own = scoped.searcher.file_key(passages[0].file)
+    about = asked._replace(subject=scoped.label_of(own))
+    return _of_files(given, about, lambda key: key == own) or _no_commit()
+
+
+def _of_subject(given: SourceInput, asked: CommitQuestion) -> Findings | None:
+    scoped, visible = given.scoped, Visibility(given, "commit")
+    target = subjects.target_of(visible, asked.subject)
+    if isinstance(target, Ambiguous):
+        return ambiguous(Draft(visible, given.budget), asked.subject, target)
+    if passages := subjects.passages_of(scoped, target):
+        return _of_lines(given, asked, passages)
+    is_meant = subjects.file_filter(scoped, asked.subject, target)
+    if found := _of_files(given, asked, is_meant):
         return found
-    is_file = commit_subjects.files_called(scoped, asked.subject)
-    return _no_commit() if is_file else _of_topic(given, asked)
+    is_here = target or any(map(is_meant, map(scoped.searcher.file_key, scoped.labels)))
+    return _no_commit() if is_here else _of_topic(given, asked)
 
 
 def _of_files(
@@ -86,17 +103,16 @@ def _of_lines(given: SourceInput, asked: CommitQuestion, passages: list[Passage]
     code = list(_code(given, passage)) if asked.wish == "why" else []
     quota = Quota(int(given.budget * (SHARE_BESIDE_CODE if code else 1)))
     asked = asked._replace(subject=_place(scoped, passage) if asked.here else asked.subject)
-    found = _listed(given, asked, _uncommitted(edits), _behind(scoped, passage), quota)
+    found = _listed(given, asked, _uncommitted(edits), _commits_behind(scoped, passage), quota)
 
     def notes(taken: Taken) -> Iterator[str]:
         yield from (found or _no_commit()).notes(taken)
         if found and code:
-            variants = (each for each in map(taken.get, code) if isinstance(each, Variant))
-            unshown = rows.difference(*(variant.rows for variant in variants))
+            unshown = rows - {row for _, row in rows_taken(taken, code)}
             if any(code[0].document.lines[row].strip() for row in unshown):
-                yield f"The rest of the code: show {_place(scoped, passage)}"
+                yield f"The rest of the code: {request('show', _place(scoped, passage))}."
         if namesakes:
-            yield f"{len(passages)} have that name. For another: history of PATH:FIRST-LAST"
+            yield f"{len(passages)} have that name. For another: {_history_of('PATH:NAME')}."
 
     if not found:
         return Findings("none", notes=notes)
@@ -104,7 +120,7 @@ def _of_lines(given: SourceInput, asked: CommitQuestion, passages: list[Passage]
 
 
 def _of_topic(given: SourceInput, asked: CommitQuestion) -> Findings | None:
-    """Words that name no code are searched for as ever, and the best match brings its commits."""
+    """What a search finds for words that name no code, with the commits of its best match."""
     if not asked.may_be_topic:
         return None
     found = question.findings(given)
@@ -113,7 +129,7 @@ def _of_topic(given: SourceInput, asked: CommitQuestion) -> Findings | None:
         return found
     rows = best.variants[-1].rows
     passage = Passage(best.file, [best.focus or range(rows[0], rows[-1] + 1)])
-    commits = islice(_behind(given.scoped, passage), GUESSED_COMMITS)
+    commits = islice(_commits_behind(given.scoped, passage), GUESSED_COMMITS)
     quota = Quota(int(given.budget * (1 - SHARE_BESIDE_CODE)))
     if not (listed := _listed(given, asked, {}, commits, quota)):
         return found
@@ -150,16 +166,17 @@ def _listed(
         if count < len(offers):
             yield "More commits did not fit. Give a larger budget."
         elif count < len(found) and not asked.most:
-            yield f"For more: find last {3 * most} commits of {asked.subject}".removesuffix(" of ")
+            of = ("of", asked.subject) if asked.subject else ()
+            yield f"For more: {request('find', 'last', str(3 * most), 'commits', *of)}."
         if any(commit.message is None for _, commit in found[:count]):
             yield "A message is withheld if its commit touched files that may not be read."
         if changes and not asked.subject:
-            yield "For the diff of what is not committed: review"
+            yield "A `review` has the diff of what is not committed."
 
     return Findings("strong", [*(work if changes else ()), *offers], notes)
 
 
-def _behind(scoped: ScopedSnapshot, passage: Passage) -> Iterator[_Found]:
+def _commits_behind(scoped: ScopedSnapshot, passage: Passage) -> Iterator[_Found]:
     """The commits of each span in turn."""
     folder, given = scoped.searcher.file_key(passage.file).folder, set[str]()
     if folder == UNTITLED:
@@ -200,6 +217,10 @@ def _code(given: SourceInput, passage: Passage) -> Iterator[Candidate]:
 def _place(scoped: ScopedSnapshot, passage: Passage) -> str:
     rows, file_key = max(passage.spans, key=len), scoped.searcher.file_key(passage.file)
     return f"{scoped.label_of(file_key)}:{rows.start + 1}-{rows.stop}"
+
+
+def _history_of(subject: str) -> str:
+    return request("find", "history", "of", subject)
 
 
 def _no_commit() -> Findings:

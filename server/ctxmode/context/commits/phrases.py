@@ -1,7 +1,17 @@
-"""Tells a question about the history from any other text. It has to be all of the query."""
+"""Recognises a query that is nothing but a question about the history, in English or Chinese."""
 
 import re
 from typing import Literal, NamedTuple
+
+from ctxmode.context.phrasing import (
+    CHINESE_PROJECT,
+    CHINESE_SORT,
+    PROJECT,
+    SORT,
+    only_line,
+    plain_words,
+    unquoted,
+)
 
 LONGEST_QUESTION = 300  # characters
 
@@ -20,7 +30,7 @@ class CommitQuestion(NamedTuple):
 
 
 # X stands for the subject.
-_POLITE = r"(?:(?:please|can you|could you|find|show(?: me)?|list|tell me|give me|explain),? )*"
+_LEAD_IN = r"(?:(?:find|show(?: me)?|list|tell me|give me|explain),? )*"
 _LATELY = r"(?: (?:lately|recently|last|today|yesterday|(?:this|last) (?:week|month)))"
 _IN = r"(?: (?:in|to|of|for|on|under|touching) X)"
 _CHANGED = "(?:changed|modified|edited|touched|added|introduced|written|rewritten|removed|deleted)"
@@ -47,7 +57,7 @@ _ENGLISH: list[tuple[Wish, str]] = [
     ("who", rf"who(?: last)? (?:{_CHANGED}|wrote) X{_LATELY}?"),
     ("who", r"git blame X"),
 ]
-_ZH_POLITE = "(?:请问|请|帮我)?(?:查看|看看|看一下|显示|列出|告诉我)?"
+_CHINESE_LEAD_IN = "(?:查看|看看|看一下|显示|列出|告诉我)?"
 _ALTER = "(?:修改|更改|改动|改動|变更|變更|变动|變動|变化|變化|添加|引入|删除|刪除|改|加|写|寫)"
 _WHAT = "(?:什么|什麼|啥|哪些)"
 _WHY = "(?:为什么|為什麼|为何|為何|为啥)"
@@ -74,11 +84,9 @@ _HERE: dict[Here, str] = {
     "code": "here|it|(?:this|that|these)(?: (?:code|lines|function|method|class|part|block))?"
     "|[这這](?:里|裡|儿|个|個|段|些|几行)?(?:代码|代碼|函数|函數|方法|类)?",
 }
-_EVERYTHING = r"(?:this|the) (?:repo|repository|project|codebase|code)|(?:这个)?(?:项目|仓库|代码)"
-_KINDS = "(?:function|method|class|file|folder)"
-_KIND = rf"^(?:the )?{_KINDS} (?=\S+$)|^the (?=\S+ {_KINDS}$)| {_KINDS}$| ?(?:函数|方法|类|文件)$"
+_EVERYTHING = rf"(?:this|the) (?:{PROJECT}|code)|{CHINESE_PROJECT}|代码"
+_SORT_BESIDE_NAME = rf"^(?:the )?{SORT} (?=\S+$)|^the (?=\S+ {SORT}$)| {SORT}$| ?{CHINESE_SORT}$"
 _BREAK = r"[.,;:!?] |[。，；：！？]"
-_QUOTES = r"""^[`'"]|(?:\(\))?[`'"]?$"""
 # Most queries have none of these, and are spared the patterns.
 _GIVEAWAY = re.compile(
     "(?i)chang|commit|histor|git|who |why |when |happened|"
@@ -87,19 +95,19 @@ _GIVEAWAY = re.compile(
 
 
 def commit_question(query: str) -> CommitQuestion | None:
-    text = query.strip().rstrip("?？.。!！呢 ")
-    if len(text) > LONGEST_QUESTION or "\n" in text or not _GIVEAWAY.search(text):
+    line = only_line(query)
+    if len(line) > LONGEST_QUESTION or not _GIVEAWAY.search(line):
         return None
-    text = " ".join(text.replace("’", "'").split())
-    english = ((wish, f"{_POLITE}(?:{form})") for wish, form in _ENGLISH)
-    chinese = ((wish, _ZH_POLITE + form) for wish, form in _CHINESE if not text.isascii())
+    text = plain_words(line)
+    english = ((wish, f"{_LEAD_IN}(?:{form})") for wish, form in _ENGLISH)
+    chinese = ((wish, _CHINESE_LEAD_IN + form) for wish, form in _CHINESE if not text.isascii())
     for wish, form in (*english, *chinese):
         if found := re.fullmatch(form.replace("X", "(?P<x>.+?)"), text, re.I):
             parts = found.groupdict()
             most = 1 if parts.get("one") else int(parts.get("most") or 0) or None
             subject = (parts.get("x") or "").strip()
             # "History of sessions" may be about a feature, and a report may run on in the subject.
-            is_closed = not text.endswith(subject) or (wish == "who" and query.strip()[-1] in "?？")
+            is_closed = not text.endswith(subject) or (wish == "who" and line[-1] in "?？")
             is_topic = wish in ("why", "who") and is_closed and not re.search(_BREAK, subject)
             return _about(wish, subject)._replace(most=most, may_be_topic=is_topic)
     return None
@@ -112,4 +120,5 @@ def _about(wish: Wish, subject: str) -> CommitQuestion:
     for here, pattern in _HERE.items():
         if re.fullmatch(pattern, subject or "this", re.I):
             return CommitQuestion(wish, here=here)
-    return CommitQuestion(wish, re.sub(_QUOTES, "", re.sub(_KIND, "", subject, flags=re.I)))
+    name = unquoted(re.sub(_SORT_BESIDE_NAME, "", subject, flags=re.I))
+    return CommitQuestion(wish, name.removesuffix("()"))

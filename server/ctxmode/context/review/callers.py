@@ -1,26 +1,23 @@
-"""Finds the uses of one function, and tells them from those of its namesakes."""
+"""The calls of a function as it was before a diff, told from those of its namesakes.
+
+It goes by the function's file and name, since the definition that `resolve.uses` starts from may
+be gone.
+"""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import accumulate, islice
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from ctxmode.context.resolve.expressions import chain_at_end, chains_in
+from ctxmode.context.candidate import Spot
+from ctxmode.context.resolve.definitions import chain_at, code_lines, files_naming
 from ctxmode.context.resolve.resolver import CONSTRUCTORS, Resolver
+from ctxmode.context.resolve.uses import name_pattern
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode_index.cancellation import checkpoint
-from ctxmode_index.document import Document
-from ctxmode_index.search import (
-    FileColumn,
-    FileKey,
-    Numbers,
-    Searcher,
-    SymbolColumn,
-    name_term,
-    path_key,
-)
+from ctxmode_index.search import FileColumn, FileKey, SymbolColumn, name_term, path_key
 from ctxmode_index.syntax.outline import Symbol
 
 LONGEST_CALL = 20  # lines
@@ -65,27 +62,6 @@ def calls_of(
             yield from islice(found, limits.mentions_per_file)
 
 
-def files_naming(searcher: Searcher, names: Iterable[str]) -> Numbers:
-    terms = np.unique(np.array(list(map(name_term, names)), np.uint32))
-    return np.unique(searcher.chunks.files_of(searcher.chunk_words.matches(terms).rows))
-
-
-def has_telling_name(symbol: Symbol) -> bool:
-    """A method's name of one word, such as `get` or `__init__`, is shared by too many."""
-    return symbol.kind != "method" or bool(re.search(r"[a-z](?:_[a-z]|[A-Z])", symbol.name))
-
-
-def is_comment(document: Document, row: int) -> bool:
-    marks = document.language.notation.line_comment, "/*", "* "
-    return document.lines[row].lstrip().startswith(marks) or row in document.derived(_docstrings)
-
-
-def _docstrings(document: Document) -> set[int]:
-    """The rows that begin within triple quotes."""
-    quotes = accumulate(line.count('"""') for line in document.lines)
-    return {row for row, count in enumerate(quotes, 1) if count % 2}
-
-
 def _calls_in(
     scoped: ScopedSnapshot, file: int, home: int | None, name: str, owner: str, is_removed: bool
 ) -> Iterator[CallSite]:
@@ -95,18 +71,16 @@ def _calls_in(
     aliases = [local for local, target in at_top.bindings.names.items() if target.name == name]
     spellings = {name, *aliases}
     called = "" if is_removed else r"(?=\s*[(<,)]|::<)"
-    mention = re.compile(rf"\b(?:{'|'.join(map(re.escape, spellings))})\b{called}")
+    mention = re.compile(name_pattern(spellings).pattern + called)
     skipped = {s.head for s in outline.symbols if s.name == name}
     skipped |= set() if is_removed and not owner else outline.import_rows
     rows = sorted({row for each in spellings for row, line in enumerate(lines) if each in line})
-    mentions = ((row, mention.search(lines[row])) for row in rows if row not in skipped)
-    for row, found in (
-        (row, found) for row, found in mentions if found and not is_comment(document, row)
-    ):
+    for row in (row for row in rows if row not in skipped and mention.search(lines[row])):
         checkpoint()
-        if all(chain[-1] != found[0] for chain in chains_in(lines[row])) and len(found[0]) > 1:
-            continue  # it is in a string
-        chain = chain_at_end("\n".join([*lines[max(0, row - 3) : row], lines[row][: found.end()]]))
+        code = document.derived(code_lines)
+        if not (found := mention.search(code[row])):
+            continue
+        chain = chain_at(document, Spot(row, *found.span()))
         resolver = at_top.at_row(row)
         meant, is_certain = resolver.meaning(chain)
         if is_removed and not is_certain and not owner:
@@ -120,7 +94,7 @@ def _calls_in(
             or not is_certain
             or (not meant and chain[0] not in resolver.bindings.external)
         ):
-            yield CallSite(file, range(row, _end_of_call(lines, row, found.end())), is_certain)
+            yield CallSite(file, range(row, _end_of_call(code, row, found.end())), is_certain)
 
 
 def _end_of_call(lines: list[str], row: int, column: int) -> int:
