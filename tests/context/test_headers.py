@@ -46,10 +46,10 @@ def test_every_language_has_a_sample():
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
-def test_any_lines_stand_under_their_true_headers_and_none_comes_twice(sample):
+def test_any_lines_stand_under_their_true_headers_and_each_comes_once(sample):
     document = document_of(sample.name, sample.read_text("utf-8"))
     rows = [row for row, line in enumerate(document.lines) if line.strip()]
-    rng, given, lost = random.Random(sample.name), 0, 0
+    rng = random.Random(sample.name)
     for _ in range(200):
         chosen = rng.sample(rows, rng.randint(2, len(rows) // 2))
         items = [set(chosen[::2]), set(chosen[1::2])]
@@ -60,8 +60,13 @@ def test_any_lines_stand_under_their_true_headers_and_none_comes_twice(sample):
                 assert not owner or all(owner.head < row < owner.stop for row in shown)
                 seen += shown
         assert len(seen) == len(set(seen))
-        given, lost = given + len(chosen), lost + len(set(chosen).difference(seen))
-    assert lost < given / 10
+        assert set(seen) >= set(chosen)
+
+
+def test_a_line_is_set_apart_if_another_item_has_the_line_that_it_hangs_from():
+    lines = ["def f():", " if a:", "  if b:", "   one()", " elif c:", "  if d:", "   two()"]
+    first, second = excerpts(document_of("f.py", "\n".join(lines)), {1, 2, 6}, (), {1, 2, 4, 6})
+    assert (first.rows, second.rows, second.owner.name) == ([0, 1, 2], [6], "f")
 
 
 FIELD = '''class {0}Field(Field):

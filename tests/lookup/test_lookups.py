@@ -263,6 +263,21 @@ def test_a_query_that_plainly_asks_gets_the_same(assemble):
             assert assemble(query=query) == expected, query
 
 
+def test_no_reference_is_lost_between_the_items_of_one_function(repo):
+    lines = [
+        "from cart import Cart",
+        "def pay(cart: Cart, thing):",
+        "    if cart.total():",
+        "        pass",
+        "    elif thing.total():",
+        "        return cart.total() + 1",
+    ]
+    files = {"cart.py": "class Cart:\n    def total(self): ...\n", "pay.py": "\n".join(lines)}
+    with running(repo, files) as assemble:
+        text = assemble(query="refs Cart.total")["text"]
+    assert [text.count(line) for line in lines if "total" in line] == [1, 1, 1]
+
+
 def test_other_queries_are_searched(assemble):
     for query in [
         "where is the timeout defined?",

@@ -28,8 +28,8 @@ def excerpts(
 ) -> Iterator[Excerpt]:
     """The rows with their headers, but for those that the heading has `named` already.
 
-    No line is shown twice, so the rows under a header that is `taken` are set apart. The headers
-    that are used here become taken.
+    No line is shown twice, so the rows under a header that is `taken` are set apart, as are
+    those that would seem to be in the wrong block. The headers that are used here become taken.
     """
     chains = document.derived(_chains)
     elsewhere = (headers_of(document, rows) & taken).difference(rows, named)
@@ -43,18 +43,21 @@ def excerpts(
         wanted = sorted(headers_of(document, own).difference(implied) | own)
         taken.update(wanted)
         owner = None if head is None else _symbol_headed_by(document, head)
-        yield Excerpt(_in_true_blocks(document, wanted, taken), owner)
+        shown = _in_true_blocks(document, wanted, taken)
+        yield Excerpt(shown, owner)
+        if misleading := set(wanted).difference(shown):
+            yield from excerpts(document, misleading, named, taken)
 
 
 def _in_true_blocks(document: Document, rows: list[int], taken: set[int]) -> list[int]:
-    """A row seems to be in the block above it if a gap hides that block's end.
+    """The rows, such that none seems to be in a block above it whose end a gap hides.
 
-    The line that it really hangs from is then added. If that is taken, the row is left out.
+    The line that such a row really hangs from is added. If it cannot be, the row is left out.
     """
     if not document.language.is_code or rows[-1] - rows[0] < len(rows):
         return rows
     lines, chains = document.lines, document.derived(_chains)
-    pending, shown = rows[::-1], list[int]()
+    pending, shown, tried = rows[::-1], list[int](), set[tuple[int, int]]()
     blocks: list[tuple[int, int]] = []  # those that seem open, each with its indentation and row
     while pending:
         row = pending.pop()
@@ -63,7 +66,8 @@ def _in_true_blocks(document: Document, rows: list[int], taken: set[int]) -> lis
         if seeming and row > shown[-1] + 1 and seeming[1] not in chains[row]:
             opener = _last_at_most(document, range(shown[-1] + 1, row), seeming[0])
             if opener is not None:
-                pending += () if opener in taken else (row, opener)
+                pending += () if opener in taken or (row, opener) in tried else (row, opener)
+                tried.add((row, opener))
                 continue
         while blocks and blocks[-1][0] >= indent:
             blocks.pop()
