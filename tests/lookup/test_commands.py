@@ -38,3 +38,21 @@ def test_a_scope_option_scopes_and_the_exit_code_tells_of_a_miss(shop):
     assert missed.stdout == "> No symbol or path `rate_for`.\n"
     assert run(shop.root, "show").returncode == 2
     assert run(shop.root, "assemble", "--mode=full", "--lookup=callers:x").returncode == 2
+
+
+def test_a_session_is_not_given_the_same_lines_twice(shop):
+    skipping = "--session=chat", "--skip-seen"
+    assert "RATES[country]" in run(shop.root, "show", "rate_for", "--session=chat").stdout
+    again = run(shop.root, "show", "rate_for", *skipping)
+    assert (again.returncode, again.stdout[:29]) == (0, "> Already given: shop/tax.py:")
+    assert "RATES[country]" not in run(shop.root, "find", "tax rate", *skipping).stdout
+    alone = run(shop.root, "refs", "rate_for", "--skip-seen")
+    assert (alone.returncode, "session" in alone.stderr) == (2, True)
+
+
+def test_a_chinese_question_gives_the_line_of_each_call(shop):
+    text = run(shop.root, "find", "rate_for", "在哪里被调用").stdout
+    calls = [line for line in shop.read("shop/cart.py").split("\n") if "rate_for(" in line]
+    assert calls
+    assert all(line in text for line in calls)
+    assert text == run(shop.root, "refs", "rate_for").stdout

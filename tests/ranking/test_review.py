@@ -323,6 +323,17 @@ def test_callers_never_take_the_room_of_changed_lines(repo):
     assert "+def insert(path, depth):" in tight["text"]
 
 
+def test_the_request_for_the_uses_of_what_was_removed_works_as_a_query(repo):
+    tests = module(*(function(f"test_{n}", f"insert({n})") for n in range(40)))
+    repo.commit({"node.py": function("insert"), "test_node.py": "from node import *\n" + tests})
+    repo.write("node.py", function("other"))
+    with running(repo) as assemble:
+        [note] = assemble(review={}, budget={"tokens": 500})["notes"]
+        rest = assemble(query=note.split("`")[1])
+    assert rest["text"].count("return insert(") == 40
+    assert "40 references to insert" in rest["text"]
+
+
 def many_changes(repo, count):
     files = {f"part/m{n:03}.py": function(f"work_{n}", f"'old {n}'") for n in range(count)}
     repo.commit(files)

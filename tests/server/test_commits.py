@@ -119,6 +119,19 @@ def test_a_note_has_the_request_for_older_commits(app):
         assert subjects(assemble(query="last commit")) == ["Step 11"]
 
 
+def test_a_subject_is_spelt_as_a_lookups_target_or_is_a_deleted_path(app):
+    commit(app, "Add more", {"web/prices.py": function("net"), "web/old.py": "x = 1\n"})
+    app.git("rm", "-q", "web/old.py")
+    commit(app, "Drop the old")
+    with running(app) as assemble:
+        for subject in ("app/prices.py:net", "app.prices.net", f"{app.root}/app/prices.py#L1-L3"):
+            assert subjects(assemble(query=f"`find history of {subject}`")) == ["Round the net"]
+        for subject in ("old.py", "web", "web/"):
+            assert subjects(assemble(query=f"history of {subject}"))[0] == "Drop the old"
+        [note] = assemble(query="history of prices.py")["notes"]
+        assert note.endswith("Name one: app/prices.py, web/prices.py")
+
+
 def test_why_brings_the_commits_of_those_very_lines_and_the_code(app, start):
     app.replace("app/prices.py", "def net(value):", "def net(value, exact):")
     commit(app, "Take a flag")

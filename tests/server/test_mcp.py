@@ -191,6 +191,18 @@ async def test_memory_outlasts_the_server_and_is_shared_with_editors(shop, conne
         assert [fact["value"] for fact in facts] == ["Add refunds"]
 
 
+async def test_a_lookup_and_its_follow_up_skip_what_the_session_has(shop, connect):
+    skipping = {"mode": "full", "sessionId": "chat", "skipSeen": True}
+    total = {"kind": "definition", "target": "Cart.total"}
+    async with connect(shop.root) as client:
+        assert "net = self.subtotal()" in await call(client, **skipping, lookup=total)
+        again = await call(client, **skipping, lookup=total, query="", review={}, line=0)
+        assert re.fullmatch(r"> Already given: shop/cart.py:\d+-\d+", again.strip())
+        rest = await call(client, **skipping, query="`show Cart`")
+        assert "def subtotal" in rest
+        assert "net = self.subtotal()" not in rest
+
+
 async def test_the_home_folder_is_not_indexed_by_accident(tmp_path, connect, monkeypatch):
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(tmp_path))

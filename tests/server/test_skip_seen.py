@@ -1,5 +1,6 @@
 """`skipSeen`: what a session has is named, and not repeated."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -7,6 +8,7 @@ import pytest
 
 from support.editor import WORKING_SET, ResponseError, run
 from support.items import rows_of
+from support.workspace import running
 
 SESSION = {"sessionId": "chat"}
 SKIPPING = SESSION | {"skipSeen": True}
@@ -118,3 +120,25 @@ def test_the_diff_of_a_review_is_never_skipped(shop, editor):
     assert "RATES.get(country)" in again["text"]
     assert BODY in again["text"]
     assert "shop/cart.py" in already_given(again)
+
+
+@pytest.mark.parametrize("query", ["show books.py:1-240", "refs post", "outline books.py"])
+def test_a_lookup_that_goes_on_gives_each_line_once(repo, query):
+    books = "".join(f"def entry_{n}(amount):\n    return post(amount, {n})\n\n" for n in range(80))
+    wanted = r"entry_(\d+)" if "outline" in query else r"post\(amount, (\d+)"
+    given, pages = [], 0
+    with running(repo, {"books.py": books, "post.py": "def post(*args): ...\n"}) as assemble:
+        assemble(query="show books.py:61-90", **SESSION)
+        while query and (pages := pages + 1) < 20:
+            answer = assemble(query=query, budget={"tokens": 400}, **SKIPPING)
+            given += map(int, re.findall(wanted, answer["text"]))
+            query = "".join(re.findall(r"The rest: `(.+?)`", answer["text"]))
+    assert 1 < pages < 20
+    assert given == [*range(20), *range(30, 80)]
+
+
+def test_a_review_still_tells_of_a_breaking_caller_that_was_seen(shop, editor):
+    shop.replace("shop/tax.py", "def rate_for(country", "def rate_for(year, country")
+    first, again = (editor.assemble(review={}, **SKIPPING) for _ in range(2))
+    assert "whose signature changed" in first["text"]
+    assert "whose signature changed" in again["text"]

@@ -85,6 +85,20 @@ def test_mistakes_are_told_as_without_a_host(editor, shop):
         assert (done.returncode, message in done.stderr) == (2, True)
 
 
+def test_the_short_commands_work_at_the_editors_cursor(editor, shop):
+    editor.open("shop/tax.py", "def rate_for(country):\n    return 'unsaved'\n")
+    editor.notify("context/didFocus", editor.at("shop/tax.py", 0, 6))
+    editor.wait()
+    for words, wanted in [
+        (["show"], "return 'unsaved'"),
+        (["refs"], "shop/cart.py"),
+        (["outline"], "def rate_for(country):"),
+        (["review"], "+    return 'unsaved'"),
+        (["find", "what changed here?"], "Not committed: shop/tax.py (rate_for)"),
+    ]:
+        assert wanted in run(shop.root, *words, "--editor").stdout, words
+
+
 def test_editor_adds_the_cursor_the_tabs_and_unsaved_text(editor, shop):
     editor.open("shop/tax.py", "note = '😀😀'; unsaved = 1\n")
     editor.open("shop/people.py")

@@ -52,6 +52,7 @@ class Candidate:
     guaranteed_share: float = 0  # of the room, on top of those tokens
     label: str = ""  # for its heading. Candidates with different labels never share an item
     spot: Spot | None = None  # where a click should land, if not on its symbol's name
+    is_warning: bool = False  # its label is news even to a session that has seen its lines
 
     @property
     def is_listing(self) -> bool:

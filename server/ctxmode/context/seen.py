@@ -49,7 +49,7 @@ class SeenLines:
         return sum(map(layout.tokenizer.count_line, lines.values()))
 
     def skip(self, packed: Packed) -> Skipped:
-        """Comes after packing, so that the room of what was seen goes to nothing less useful."""
+        """Takes the seen lines out. It follows packing, so nothing less useful gets their room."""
         if not self._marks:
             return Skipped(packed, {})
         placements, skipped = [], defaultdict[int, set[int]](set)
@@ -73,6 +73,7 @@ class SeenLines:
     def _skip(self, placement: Placement) -> set[int]:
         first = placement.candidates[0]
         seen, pieces = self._seen(first, placement.rows), first.document.derived(_pieces)
+        seen = seen.difference(*(c.variants[-1].rows for c in placement.candidates if c.is_warning))
         begun = {pieces[row] for row in placement.rows - seen}
         skipped = {row for row in seen if pieces[row] not in begun}
         # The cursor's own function is given whole or not at all.
@@ -88,7 +89,7 @@ class SeenLines:
 
 
 def marks_in(entries: Iterable[Entry]) -> frozenset[int]:
-    """Those of the lines that an answer gives."""
+    """The marks of the lines that an answer gives."""
     return frozenset(
         mark
         for entry in entries

@@ -71,7 +71,7 @@ class Impact:
             key=lambda b: (not b.site.is_certain, not b.is_plain, self._is_test(b.site.file))
         )
         self._breaking = {
-            replace(found, guarantee=TOKENS_PER_USE): each.name
+            replace(found, guarantee=TOKENS_PER_USE, is_warning=True): each.name
             for each in breaks
             for found in self._use(
                 each.site,
