@@ -124,7 +124,7 @@ def test_a_subject_is_spelt_as_a_lookups_target_or_is_a_deleted_path(app):
     app.git("rm", "-q", "web/old.py")
     commit(app, "Drop the old")
     with running(app) as assemble:
-        for subject in ("app/prices.py:net", "app.prices.net", f"{app.root}/app/prices.py#L1-L3"):
+        for subject in ("app/prices.py:net", "app.prices.net", f"{app.root}/app/prices.py#L4"):
             assert subjects(assemble(query=f"`find history of {subject}`")) == ["Round the net"]
         for subject in ("old.py", "web", "web/"):
             assert subjects(assemble(query=f"history of {subject}"))[0] == "Drop the old"

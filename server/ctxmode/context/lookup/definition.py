@@ -62,7 +62,7 @@ def show_whole(draft: Draft, main: Defined) -> list[Defined]:
 
 
 def show_lines(draft: Draft, target: Lines) -> bool:
-    """Whether there are such lines."""
+    """Adds a file or some of its lines, and tells whether there are such lines."""
     file, document = target.file, draft.searcher.document(target.file)
     count = len(document.lines) - (not document.lines[-1])
     rows = target.rows or range(count)
@@ -133,7 +133,7 @@ def _add_text(
     symbol: Symbol | None,
     spot: Spot,
 ) -> None:
-    """From the top, as far as there is room."""
+    """Adds the rows from the top, as far as there is room."""
     focus, written = range(rows[0], rows[-1] + 1), [r for r in rows if document.lines[r].strip()]
     steps = [[row] for row in written]
     added = draft.add(file, document, steps, REASON, focus=focus, symbol=symbol, spot=spot)

@@ -18,7 +18,7 @@ REASON = "the outline asked for"
 
 
 def of_type(draft: Draft, owner: Defined) -> bool:
-    """Whether it has any members."""
+    """Adds a type's outline, and tells whether it has any members."""
     hierarchy = Hierarchy(draft.scoped)
     members = list(filter(draft.visible.shows, hierarchy.members(owner)))
     if members:
@@ -30,7 +30,7 @@ def of_type(draft: Draft, owner: Defined) -> bool:
 
 
 def of_file(draft: Draft, target: Lines) -> bool:
-    """Whether it has any symbols. What a function defines is left out, but for a test's cases."""
+    """Adds a file's outline, less what its functions define, and tells whether it has one."""
     file, document = target.file, draft.searcher.document(target.file)
     everything = (Defined(file, document, symbol) for symbol in document.outline.symbols)
     members = [
@@ -52,7 +52,7 @@ def of_file(draft: Draft, target: Lines) -> bool:
 def list_members(
     draft: Draft, members: Sequence[Defined], subject: str, owner: Defined | None = None
 ) -> None:
-    """With whole signatures if all of them fit, and else with the line that names each."""
+    """Adds the members' signatures if all of them fit, and else the line that names each."""
     by_file = [list(group) for _, group in groupby(members, key=lambda each: each.file)]
     whole = [[_signature(each, each is owner) for each in group] for group in by_file]
     tokens = sum(

@@ -91,6 +91,8 @@ def of_folder(draft: Draft, folder: Directory, *, is_map: bool) -> Findings:
 
 
 class _Writer:
+    """The lines of one folder's map or outline, for any room."""
+
     def __init__(self, draft: Draft, survey: Survey, node: Node) -> None:
         self._draft, self._searcher = draft, draft.searcher
         self._survey, self._node = survey, node
@@ -127,7 +129,7 @@ class _Writer:
         return kept
 
     def _section(self, title: str, lines: Iterable[Line], room: int) -> list[Line]:
-        """It has one line even if that takes more than its share."""
+        """A title over the lines that fit, and over the first even if it does not."""
         lines = iter(lines)
         first = [Line(title), *islice(lines, 1)]
         return [*first, *self._within(lines, room - self.tokens(first))] if first[1:] else []
@@ -216,7 +218,7 @@ class _Writer:
         return Line(f"{name} {names}".strip(), [files[0], *(each.file for each in main)])
 
     def _file(self, name: str, most: int) -> Line:
-        """Its types and functions, but for a test's. If they are too many, the longest."""
+        """A file's line, with its longest types and functions unless it is a test."""
         file = self._node.files[name]
         document = self._searcher.document(file)
         everything = (Defined(file, document, symbol) for symbol in document.outline.symbols)

@@ -99,7 +99,7 @@ def _description(document: Document) -> list[str]:
 
 
 def _sentences(text: str) -> list[str]:
-    """Those of the first paragraphs of prose, without titles, badges, links or markup."""
+    """The sentences of the first paragraphs of prose, without titles, badges, links or markup."""
     text = _LINK.sub(r"\1", _MARKUP.sub("", _NO_PROSE.sub("", text)))
     text = re.sub(r"\{@\w+ ([^{}]*)\}", r"\1", text)  # Javadoc's
     text = re.sub(r"(?m)^.+\n(?:={3,}|-{3,})$", "", text)  # an underlined title

@@ -71,7 +71,7 @@ def importers(draft: Draft, module: int, place: Place) -> Findings:
 
 
 def implementations(draft: Draft, target: Symbols, place: Place) -> Findings:
-    """Of a name that several types have, the likeliest is taken; of a method's, all are."""
+    """The subtypes of the likeliest type of a name, or the overrides of all its methods."""
     most = max(FEWEST_SUBTYPES, draft.room // TOKENS_PER_LINE)
     # An associated type or a variant may have the name of a library's trait.
     minor = ("type", "field") if len(target.chain) == 1 else ()
@@ -119,9 +119,8 @@ def _distinct(target: Symbols) -> list[Defined]:
     for each in target.definitions:
         alike = things.setdefault(each.symbol.qualified_name, [])
         is_part = each.symbol.kind == "impl" or each.is_constructor
-        if not (is_part and each is not target.definitions[0]) and not any(
-            map(each.is_one_with, alike)
-        ):
+        is_spare = is_part and each is not target.definitions[0]
+        if not is_spare and not any(map(each.is_one_with, alike)):
             alike.append(each)
     kept = {each.key for alike in things.values() for each in alike}
     return [each for each in target.definitions if each.key in kept]

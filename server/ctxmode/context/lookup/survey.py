@@ -89,7 +89,7 @@ class Survey:
                     heappush(checked, (-bound * self._true_share(name), place, each))
 
     def _true_share(self, name: str) -> float:
-        """The index cannot tell our `Error` from a comment's or a library's, but a sample can."""
+        """The share of a name's users, by a sample, that mean ours: anyone may have an `Error`."""
         if not name.isalpha() or not name.istitle():
             return 1
         if name not in self._shares:
@@ -124,7 +124,7 @@ class Survey:
         return self.nodes[label]
 
     def _ranked(self) -> tuple[Numbers, Floats]:
-        """A name's users are shared among all that have it, and are counted by file."""
+        """The symbols, best first, and their scores: the files that name each, per namesake."""
         searcher = self._searcher
         numbers = np.flatnonzero(self.is_product.repeat(searcher.symbols.counts))
         table = searcher.symbol_table(numbers)

@@ -30,7 +30,7 @@ class Visibility:
 
     @cached_property
     def files(self) -> Mask:
-        """Those with any line that it may show."""
+        """The files with any line that it may show."""
         if self.is_wide:
             return self.searcher.live_files
         files = np.zeros_like(self.searcher.live_files)

@@ -53,7 +53,7 @@ class Hierarchy:
         self._meanings: dict[tuple[int, int, Chain], Meant] = {}
 
     def ancestors(self, derived: Defined) -> list[Defined]:
-        """The nearest first."""
+        """A type's bases at any remove, the nearest first."""
         found = {derived.key: derived}
         pending = [derived]
         for each in pending:  # it grows as bases are found
@@ -83,7 +83,7 @@ class Hierarchy:
         return [defined, *others]
 
     def members(self, owner: Defined) -> list[Defined]:
-        """Its own, in all of its parts."""
+        """A type's own methods and fields, in all of its parts."""
         inner = (
             Defined(part.file, part.document, symbol)
             for part in self.parts(owner)
@@ -100,7 +100,7 @@ class Hierarchy:
         return owners[0] if owners and is_certain else parent
 
     def subtypes(self, base: Defined | str) -> Iterator[Subtype]:
-        """At any remove. Those in tests come last, and may be so many that a caller stops.
+        """The types that derive from one, at any remove. The many in tests come last.
 
         A type from a library is given by its name.
         """
@@ -122,7 +122,7 @@ class Hierarchy:
                         yield each
 
     def _undeclared_subtypes(self, base: Defined | str, files: Mask) -> Iterator[Subtype]:
-        """Those whose declarations lead to no definition here."""
+        """The subtypes whose declarations lead to no definition here."""
         if isinstance(base, str):
             for derived, _, meant in self._deriving({base}, files):
                 if not (meant.is_certain and meant.definitions):
@@ -217,9 +217,8 @@ def _bases_of(document: Document, symbol: Symbol) -> list[Chain]:
     if language.mixin:
         code = document.derived(code_lines)
         for row in range(symbol.start, symbol.stop):
-            if (found := re.search(language.mixin, code[row])) and document.symbol_at(
-                row
-            ) == symbol:
+            found = re.search(language.mixin, code[row])
+            if found and document.symbol_at(row) == symbol:
                 written += f" {found[1]}"
     paths = (path for path in _PATH.findall(written) if path not in _KEYWORDS)
     return [tuple(re.findall(r"\w+", path)) for path in paths]

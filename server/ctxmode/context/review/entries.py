@@ -27,7 +27,7 @@ MOST_FOLDERS = 6
 def file_list(
     scoped: ScopedSnapshot, diffs: Sequence[FileDiff], others: Sequence[FileKey]
 ) -> DiffCandidate:
-    """`others` were not compared, as there is no room to name them."""
+    """The list of changed files. `others` were not compared, as there is no room to name them."""
     total = len(diffs) + len(others)
     title = counted(total, "file") + " changed"
     if total > 1 and not others:

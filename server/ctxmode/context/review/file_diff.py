@@ -50,11 +50,11 @@ class FileDiff:
 
     @cached_property
     def removed(self) -> list[int]:
-        return self._told(self.old, [hunk.old for hunk in self.hunks])
+        return self._rows_to_show(self.old, [hunk.old for hunk in self.hunks])
 
     @cached_property
     def added(self) -> list[int]:
-        return self._told(self.new, [hunk.new for hunk in self.hunks])
+        return self._rows_to_show(self.new, [hunk.new for hunk in self.hunks])
 
     @property
     def size(self) -> int:
@@ -108,8 +108,8 @@ class FileDiff:
         sides = (self.old, self.removed), (self.new, self.added)
         return [[side.lines[row] for row in rows] if side else [] for side, rows in sides]
 
-    def _told(self, document: Document | None, runs: list[range]) -> list[int]:
-        """A notebook has blank rows in place of its outputs, which come and go as it is run."""
+    def _rows_to_show(self, document: Document | None, runs: list[range]) -> list[int]:
+        """The rows of the runs, but for the blank ones that stand for a notebook's outputs."""
         rows = list(chain.from_iterable(runs))
         if document and is_named_as_notebook(document.path):
             return [row for row in rows if document.lines[row].strip()]
@@ -117,7 +117,7 @@ class FileDiff:
 
 
 def file_diffs(scoped: ScopedSnapshot, files: Sequence[Reviewed]) -> Iterator[FileDiff]:
-    """Those that really differ. Old versions are read only as the caller gets to them."""
+    """The diffs of the files that really differ. Old versions are read only as they are needed."""
     start, count = 0, FIRST_BATCH
     while batch := files[start : start + count]:
         for reviewed, old in zip(batch, scoped.read_old(batch), strict=True):
@@ -130,7 +130,7 @@ def file_diffs(scoped: ScopedSnapshot, files: Sequence[Reviewed]) -> Iterator[Fi
 
 
 def line_count(document: Document | None) -> int:
-    """What follows the last line end is no line, if it is empty."""
+    """The number of lines, of which an empty one after the last line end is none."""
     return len(document.lines) - (not document.lines[-1]) if document else 0
 
 

@@ -39,7 +39,7 @@ class Context(NamedTuple):
 
 
 def changed_lines(diff: FileDiff, most: int | None = None) -> list[DiffLine]:
-    """All, or the first so many. A hunk that is cut shows the start of both its sides."""
+    """The changed lines, or the first so many. A hunk that is cut shows the start of each side."""
     removed, added, lines = set(diff.removed), set(diff.added), list[DiffLine]()
     for old, new in diff.hunks:
         room = diff.size if most is None else most - len(lines)
@@ -68,7 +68,7 @@ def in_context(diff: FileDiff, changed: list[DiffLine], context: Context) -> lis
 
 
 def written(diff: FileDiff, lines: list[DiffLine], *, is_cut_short: bool) -> str:
-    """A gap names the line of the latest version at which the text goes on."""
+    """The diff's text. A gap names the line of the latest version at which it goes on."""
     text, expected = [], lines[0][:2]
     for line in lines:
         if line[:2] != expected:
