@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ctxmode.context.sources.commit_questions import commit_question
+from ctxmode.context.commits.phrases import commit_question
 from support.editor import WORKING_SET, items
 from support.repository import Repository, function, module
 from support.workspace import running
@@ -114,9 +114,22 @@ def test_a_note_has_the_request_for_older_commits(app):
         commit(app, f"Step {number}", prices(str(number)))
     with running(app) as assemble:
         [note] = assemble(query="history of net")["notes"]
-        older = subjects(assemble(query=note.partition(": ")[2]))
+        older = subjects(assemble(query=note.split("`")[1]))
         assert older == [*(f"Step {n}" for n in reversed(range(12))), "Round the net"]
         assert subjects(assemble(query="last commit")) == ["Step 11"]
+
+
+def test_a_subject_is_spelt_as_a_lookups_target_or_is_a_deleted_path(app):
+    commit(app, "Add more", {"web/prices.py": function("net"), "web/old.py": "x = 1\n"})
+    app.git("rm", "-q", "web/old.py")
+    commit(app, "Drop the old")
+    with running(app) as assemble:
+        for subject in ("app/prices.py:net", "app.prices.net", f"{app.root}/app/prices.py#L4"):
+            assert subjects(assemble(query=f"`find history of {subject}`")) == ["Round the net"]
+        for subject in ("old.py", "web", "web/"):
+            assert subjects(assemble(query=f"history of {subject}"))[0] == "Drop the old"
+        [note] = assemble(query="history of prices.py")["notes"]
+        assert note.endswith("Name one: app/prices.py, web/prices.py")
 
 
 def test_why_brings_the_commits_of_those_very_lines_and_the_code(app, start):
