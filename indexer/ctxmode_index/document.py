@@ -65,6 +65,11 @@ class Document:
             lines[row] += f"\0{checksum}"
         return lines
 
+    @property
+    def line_count(self) -> int:
+        """As an editor counts: the end of the last line begins no other."""
+        return len(self.lines) - (not self.lines[-1])
+
     @cached_property
     def chunk_starts(self) -> NDArray[np.intp]:
         return np.array([chunk.start for chunk in self.outline.chunks], np.intp)

@@ -31,7 +31,7 @@ from ctxmode_index.search.terms import (
     part_terms,
     words,
 )
-from ctxmode_index.search.translation import in_english, synonyms
+from ctxmode_index.search.translation import in_english, simplified, synonyms
 from ctxmode_index.search.vectors import VectorIndex, serialise
 
 __all__ = [
@@ -74,6 +74,7 @@ __all__ = [
     "path_key",
     "prefix_term",
     "serialise",
+    "simplified",
     "synonyms",
     "term_vectors",
     "top",

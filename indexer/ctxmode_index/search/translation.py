@@ -43,6 +43,11 @@ def in_english(question: str) -> str:
     return "\n".join(" ".join(line.split()) for line in lines)
 
 
+def simplified(text: str) -> str:
+    """The text with simplified characters in place of traditional ones."""
+    return text if text.isascii() else text.translate(_simplifications())
+
+
 def synonyms(question: str) -> list[list[str]]:
     """The meanings of each word that `in_english` translates, starting with the one it takes."""
     return [list(meanings) for run in _CHINESE.findall(question) for meanings in _meanings(run)]
@@ -58,7 +63,7 @@ def glossary() -> dict[str, str]:
 
 @lru_cache(maxsize=1024)
 def _meanings(run: str) -> list[list[str]]:
-    entries, words = _simplified_glossary(), _segment(run.translate(_simplifications()))
+    entries, words = _simplified_glossary(), _segment(simplified(run))
     found = (entries[word] if word in entries else _guess(word) for word in words)
     return [entry.replace("_", " ").split(",") for entry in found if entry]
 
@@ -107,7 +112,7 @@ def _english_words() -> tuple[list[str], NDArray[np.float32]]:
 @cache
 def _simplified_glossary() -> dict[str, str]:
     """Its Japanese words share some characters with traditional Chinese."""
-    words = " ".join(glossary()).translate(_simplifications()).split()
+    words = simplified(" ".join(glossary())).split()
     return dict(zip(words, glossary().values(), strict=True))
 
 

@@ -10,6 +10,7 @@ import click
 from ctxmode.cli.options import Command, answer_options
 
 COMMANDS: list[click.Command] = []
+QUESTION_BUDGET = 800
 _EXIT_CODES = "Exit codes: 0 found, 1 nothing found, 2 a mistake in the command."
 
 
@@ -39,13 +40,16 @@ def _look_up(kind: str, words: tuple[str, ...], options: dict[str, Any]) -> None
 def find(words: tuple[str, ...], **options: Any) -> None:
     """Find the code that answers a question.
 
-    It may also be an error message or a traceback; - reads it from standard input.
+    It may also be an error message or a traceback; - reads it from standard input. For a
+    question of one line the budget is 800, as `show` can fetch whatever that leaves out.
 
     \b
     ctxmode find where are sessions expired
     """
     if not (question := " ".join(words).strip()):
         raise click.UsageError("Give a question.")
+    if options["budget"] is None and question != "-" and "\n" not in question:
+        options["budget"] = QUESTION_BUDGET
     _answer(query=question, **options)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ctxmode.context.candidate import signature_rows
 from ctxmode_index.document import Document
-from ctxmode_index.syntax.outline import NONE, Symbol
+from ctxmode_index.syntax.outline import NONE, TYPE_KINDS, Symbol
 
 SHORT = 4  # lines of a signature or a value that are given whole, and of a doc's summary
 LEAD_LINES = 3  # of a text that has no definitions
@@ -25,6 +25,17 @@ def lead(document: Document, row: int, chunk: Sequence[int]) -> list[int]:
         return list(range(symbol.head, symbol.stop))
     is_amid_doc = row in doc_rows(document, symbol) and row != symbol.doc
     return sorted({*short_signature(symbol), symbol.head if is_amid_doc else row})
+
+
+def length_of(document: Document, symbol: Symbol) -> int:
+    """Its lines, but for its doc."""
+    return symbol.stop - symbol.start - len(doc_rows(document, symbol))
+
+
+def methods_of(document: Document, owner: Symbol) -> list[Symbol]:
+    symbols = document.outline.symbols if owner.kind in TYPE_KINDS else []
+    inside = (s for s in symbols if owner.head < s.head < owner.stop and s.is_function)
+    return [each for each in inside if symbols[each.parent] is owner]
 
 
 def short_signature(symbol: Symbol) -> list[int]:

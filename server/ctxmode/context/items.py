@@ -16,6 +16,7 @@ from ctxmode.protocol.answer import Item, iso_time
 from ctxmode.protocol.request import Position, Range, Request, Source
 from ctxmode_index.cancellation import checkpoint
 from ctxmode_index.changes import UNKNOWN, Change
+from ctxmode_index.document import ELLIPSIS
 from ctxmode_index.search import FileKey
 
 MOST_REASONS = 3
@@ -45,7 +46,7 @@ class ItemBuilder:
         ]
 
     def heading_tokens(self, candidate: Candidate) -> int:
-        rows = candidate.focus or range(len(candidate.document.lines))
+        rows = candidate.focus or range(1)
         change = self._change(candidate, rows[:1]) if candidate.source == "changed" else None
         block = self._block(candidate, candidate.source, rows, change, "")
         return self._layout.tokenizer.count_line(self._layout.text_of(block))
@@ -132,6 +133,8 @@ class ItemBuilder:
             note = f"{note}; " * bool(note) + f"encoding guessed: {encoding}"
         path = self._scoped.label_of(self._file_key(candidate))
         language, symbol = candidate.document.language.name, candidate.symbol
+        if candidate.is_listing and f"\n{ELLIPSIS} " in text:  # where it ends would say little
+            rows = rows[:1]
         # A plain name can be read off the signature, and a listing shows every header.
         if symbol and symbol.qualified_name != symbol.name and not candidate.is_listing:
             return Block(path, rows, symbol.qualified_name, note, language, text)

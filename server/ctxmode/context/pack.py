@@ -235,11 +235,14 @@ class _Packer:
         checkpoint()
         candidate = contender.candidate
         lines, held = candidate.document.lines, self._holders[candidate.file]
-        has, fixed = (
-            (contender.taken.utility, 1.0)
-            if contender.taken
-            else (0, 1 + HEADING_TOKENS * contender.heading_share)
-        )
+        has, fixed = contender.taken.utility if contender.taken else 0, 1.0
+        if not contender.taken:
+            first = contender.variants[0].rows
+            headers = headers_of(candidate.document, first[:1]).difference(first, held)
+            fixed += HEADING_TOKENS * contender.heading_share + self._gap_tokens * (
+                1 + len(headers)
+            )
+            fixed += sum([len(lines[row]) for row in headers]) / CHARACTERS_PER_TOKEN
         best, density = 0, 0.0
         for index, (rows, utility) in enumerate(contender.variants):
             size = sum([len(lines[row]) for row in rows if row not in held])

@@ -2,6 +2,8 @@
 
 import re
 
+from ctxmode_index.search import simplified
+
 LONGEST_PHRASE = 1000  # characters
 
 # What may be said beside a name, as in "the function total".
@@ -25,8 +27,8 @@ def only_line(query: str) -> str:
 
 
 def plain_words(line: str) -> str:
-    """The line without its courtesies and its last punctuation, and with single spaces."""
-    words = line.rstrip("?.!\uff1f\u3002\uff01 ").replace("\u2019", "'").split()
+    """The line without its courtesies and its last punctuation, in one spelling."""
+    words = simplified(line).rstrip("?.!\uff1f\u3002\uff01 ").replace("\u2019", "'").split()
     return _COURTESY.sub("", " ".join(words)).strip()
 
 

@@ -93,8 +93,7 @@ def _with_conversation(
 
 
 def _check_line(cursor: Cursor, request: Request) -> None:
-    lines = cursor.document.lines
-    count = len(lines) - (not lines[-1])
+    count = cursor.document.line_count
     at = request.position or (request.selection.start if request.selection else None)
     if at and at.line > count:
         raise UsageError(

@@ -64,7 +64,7 @@ def show_whole(draft: Draft, main: Defined) -> list[Defined]:
 def show_lines(draft: Draft, target: Lines) -> bool:
     """Adds a file or some of its lines, and tells whether there are such lines."""
     file, document = target.file, draft.searcher.document(target.file)
-    count = len(document.lines) - (not document.lines[-1])
+    count = document.line_count
     rows = target.rows or range(count)
     asked = draft.visible.rows(file, range(rows.start, min(rows.stop, count)))
     if not any(document.lines[row].strip() for row in asked):

@@ -232,7 +232,7 @@ class _Writer:
         longest = sorted(tops, key=lambda n: (n[0] == "_", tops[n].start - tops[n].stop))[:most]
         names = [name for name in tops if name in longest]
         names += [f"+{len(tops) - most}"] * (len(tops) > most > 0)
-        lines = len(document.lines) - (not document.lines[-1])
+        lines = document.line_count
         return Line(f"{name} ({counted(lines, 'line')}) {', '.join(names)}".rstrip(), [file])
 
 

@@ -1,51 +1,89 @@
-"""Finds the functions that one function hands its work to."""
+"""Finds what a function leans on: the helpers that it hands its work to, and its constants."""
 
-from collections.abc import Iterator
-from itertools import islice
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from ctxmode.context.extents import doc_rows
-from ctxmode.context.resolve.expressions import chains_in
+from ctxmode.context.resolve.expressions import Chain, chains_in
 from ctxmode.context.resolve.resolver import Resolver
 from ctxmode.context.scoped import ScopedSnapshot
-from ctxmode_index.search import IS_FUNCTION, SymbolColumn, name_term
+from ctxmode_index.document import Document
+from ctxmode_index.search import (
+    IS_FUNCTION,
+    IS_VALUE,
+    Mask,
+    SparseVector,
+    SymbolColumn,
+    name_term,
+    part_terms,
+)
 from ctxmode_index.syntax.outline import Symbol
 
 MOST_LINES, MOST_CALLS = 200, 30
-THIN_BODY = 6  # lines of code. Such a function does little but call others
+THIN_BODY = 7  # lines of code. Such a function does little but call others
 FEW_USERS = 4  # chunks. A function with no more was split off from its caller
+LEAST_IMPORTANCE = 0.8
+
+_CONSTANT = re.compile(r"_*k?[A-Z]|default|max")
 
 
 class Helper(NamedTuple):
-    """A function that is called."""
+    """A definition that a function uses."""
 
     file: int
     symbol: Symbol
-    does_the_work: bool  # its caller only passes the call on
+    is_vital: bool  # the function says little without it
 
 
 def helpers_of(scoped: ScopedSnapshot, file: int, function: Symbol) -> Iterator[Helper]:
-    """Only calls that surely resolve count. The least used come first."""
-    searcher = scoped.searcher
-    document = searcher.document(file)
-    doc, comment = doc_rows(document, function), document.language.notation.line_comment
-    body = (document.lines[r].strip() for r in range(function.body, function.stop) if r not in doc)
-    lines = [line for line in islice(body, MOST_LINES) if line[3:] and not line.startswith(comment)]
+    """The functions that it surely calls, the least used first."""
+    lines = _code_of(scoped.searcher.document(file), function)
     code, is_thin = "\n".join(lines), len(lines) <= THIN_BODY
     calls = [chain for chain in dict.fromkeys(chains_in(code)) if f"{chain[-1]}(" in code]
-    users = searcher.users_of(np.array([name_term(c[-1]) for c in calls[:MOST_CALLS]], np.uint32))
-    resolver = Resolver(scoped, searcher.file_key(file), document, function.stop - 1)
-    for at in np.argsort(users, kind="stable").tolist():
-        if not is_thin and users[at] > FEW_USERS:
-            return
-        found, is_certain = resolver.meaning(calls[at])
-        found = found.where(IS_FUNCTION[found.table[:, SymbolColumn.KIND]])
-        if found and is_certain:
+    names = np.array([name_term(chain[-1]) for chain in calls[:MOST_CALLS]], np.uint32)
+    users = scoped.searcher.users_of(names)
+    order = np.argsort(users, kind="stable").tolist()
+    chains = (calls[at] for at in order if is_thin or users[at] <= FEW_USERS)
+    for home, symbol in _resolved(scoped, file, function, chains, IS_FUNCTION):
+        yield Helper(home, symbol, is_thin)
+
+
+def constants_of(
+    scoped: ScopedSnapshot, file: int, function: Symbol, importance: SparseVector
+) -> Iterator[Helper]:
+    """The constants that it uses whose names have a question's important words."""
+    code = "\n".join(_code_of(scoped.searcher.document(file), function))
+    chains = (
+        chain
+        for chain in dict.fromkeys(chains_in(code))
+        if _CONSTANT.match(chain[-1])
+        and importance.at(np.array(part_terms(chain[-1]), np.uint32)).sum() >= LEAST_IMPORTANCE
+    )
+    for home, symbol in _resolved(scoped, file, function, chains, IS_VALUE):
+        yield Helper(home, symbol, is_vital=True)
+
+
+def _code_of(document: Document, function: Symbol) -> list[str]:
+    """Its lines but for the doc, comments and lone brackets. A default is part of its code."""
+    doc, comment = doc_rows(document, function), document.language.notation.line_comment
+    rows = (row for row in range(function.head, function.stop)[:MOST_LINES] if row not in doc)
+    lines = (document.lines[row].strip() for row in rows)
+    return [line for line in lines if line[3:] and not line.startswith(comment)]
+
+
+def _resolved(
+    scoped: ScopedSnapshot, file: int, function: Symbol, chains: Iterable[Chain], kinds: Mask
+) -> Iterator[tuple[int, Symbol]]:
+    searcher = scoped.searcher
+    resolver = Resolver(scoped, searcher.file_key(file), searcher.document(file), function.stop - 1)
+    for found, is_certain in map(resolver.meaning, chains):
+        if is_certain and (found := found.where(kinds[found.table[:, SymbolColumn.KIND]])):
             # Of overloads, the longest is the one that does something.
             longest = found.symbols[found.table[:, SymbolColumn.LENGTH].argmax()]
             home, place = searcher.symbols.locate(int(longest))
             symbol = searcher.document(home).outline.symbols[place]
             if home != file or not function.start <= symbol.start < function.stop:
-                yield Helper(home, symbol, is_thin)
+                yield home, symbol

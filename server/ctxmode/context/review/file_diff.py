@@ -131,7 +131,7 @@ def file_diffs(scoped: ScopedSnapshot, files: Sequence[Reviewed]) -> Iterator[Fi
 
 def line_count(document: Document | None) -> int:
     """The number of lines, of which an empty one after the last line end is none."""
-    return len(document.lines) - (not document.lines[-1]) if document else 0
+    return document.line_count if document else 0
 
 
 def _compared(document: Document | None) -> list[str]:

@@ -20,7 +20,7 @@ from ctxmode_index.syntax.outline import NONE, TYPE_KINDS, Symbol
 
 LEAST_CHANCE = 0.002
 # The code in sight has to be understood too, whether or not its calls are about to be repeated.
-IN_SIGHT_UTILITY = 0.014
+IN_SIGHT_UTILITY = 0.018
 RARE_NAME = 30  # chunks; a commoner word that is not called is likely just a variable
 NAMESAKE_SHARE = 0.4  # of the likeliest one's chance, under which a namesake is not offered
 CALL_GUARANTEE = 150

@@ -3,25 +3,25 @@
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from ctxmode.context.candidate import Candidate, Findings, Taken, nothing_found
-from ctxmode.context.extents import abridged
+from ctxmode.context.extents import abridged, methods_of
 from ctxmode.context.lookup import answers, targets
 from ctxmode.context.lookup.visibility import Visibility
 from ctxmode.context.notes import counted, request, rows_taken
 from ctxmode.context.rank.question.query import bare_name
 from ctxmode.context.sources.base import SourceInput
-from ctxmode.context.sources.retrieved import (
-    CHARACTERS_PER_TOKEN,
-    HEADING_CHARACTERS,
-    Passages,
-    methods_of,
-)
+from ctxmode.context.sources.retrieved import SHORTEST_ITEM, Passages
 from ctxmode.context.sources.search import Search, search
+from ctxmode.context.tokens import CHARACTERS_PER_TOKEN
 from ctxmode.protocol.answer import Match
 
-USUAL_BUDGET, MOST_BREADTH = 8000, 10  # a larger budget widens the search, up to so many times
+USUAL_BUDGETS = 1500, 8000
+FEWEST_TOKENS = 500
+MOST_BREADTH = 10  # a larger budget widens the search, up to so many times
 PROSE_LINES = 8
-STRONG, LEAST_CONFIDENCE = 0.6, 0.06
+STRONG, LEAST_CONFIDENCE = 0.75, 0.1
 SURE_MENTION = 0.5
 # The least utility per token. A question wants one place, and a task all that it may have to touch.
 QUESTION_FLOOR, TASK_FLOOR = 4e-4, 2e-6
@@ -96,13 +96,13 @@ def _named_definition(given: SourceInput, found: Search | None) -> Findings | No
 
 
 def _search(given: SourceInput, text: str) -> Search | None:
-    breadth = min(MOST_BREADTH, 1 / _thrift(given.budget))
+    breadth = min(MOST_BREADTH, max(1, 1 / _thrift(given.budget)))
     return search(given.scoped, text, given.sources.searchable("retrieved"), breadth)
 
 
 def _thrift(budget: int) -> float:
-    """Under one for a budget so large that its owner must want more than the likeliest."""
-    return min(1, USUAL_BUDGET / max(1, budget))
+    """How dear a token is. One who gives a large budget wants more than the likeliest."""
+    return float(np.clip(budget, *USUAL_BUDGETS) / max(FEWEST_TOKENS, budget))
 
 
 def _match_of(found: Search) -> Match:
@@ -131,5 +131,5 @@ def _cut_from(best: Candidate, shown: set[tuple[int, int]], given: SourceInput) 
 def _is_worth(candidate: Candidate, floor: float) -> bool:
     """Whether it would plainly have been taken, had there been room."""
     rows, utility = candidate.variants[0]
-    size = HEADING_CHARACTERS + sum(len(candidate.document.lines[row]) for row in rows)
-    return utility * CHARACTERS_PER_TOKEN / size > 2 * floor
+    size = sum(len(candidate.document.lines[row]) for row in rows) / CHARACTERS_PER_TOKEN
+    return utility / (SHORTEST_ITEM + size) > 2 * floor

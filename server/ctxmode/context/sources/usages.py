@@ -17,7 +17,7 @@ from ctxmode_index.search import Floats, Numbers, SparseVector, Terms, line_term
 NAMES_LOOKED_UP, CHUNKS_PER_NAME = 16, 4
 LOOKED_UP_CHANCE = 0.01
 COMMONEST_NAME = 2000  # chunks
-PASSAGE_WEIGHT = 2.0  # a passage's share of the next lines' phrases, against a signature's chance
+PASSAGE_WEIGHT = 1.1  # a passage's share of the next lines' phrases, against a signature's chance
 LEAST_UTILITY = 0.004
 USAGE_CHANCE = 0.03  # a passage that holds a name this likely is a usage of it
 SHORTEST, LONGEST = 3, 9  # lines of code

@@ -100,6 +100,17 @@ class Pool:
     def matches_meaning(self) -> Mask:
         return np.asarray(self.cosines > NOISE_FLOOR)
 
+    def rare_word_shares(self, most_holders: int) -> Floats:
+        """For each chunk, its share of the uses in source of the rarest title word that it has."""
+        terms, matches = self.terms, self.terms.in_chunks.matches
+        in_source = matches.at(terms.is_source[self.searcher.chunks.files[matches.rows]])
+        holders = np.bincount(in_source.terms, minlength=len(terms.query.terms))
+        is_rare = terms.query.within["title"] & (holders <= most_holders)
+        rare = in_source.at(is_rare[in_source.terms])
+        shares = terms.importance.values[rare.terms] / holders[rare.terms]
+        found = SparseVector.of(rare.rows.astype(np.uint32), shares, np.maximum)
+        return found.at(self.chunks.astype(np.uint32))
+
     def specificity(self, names: Terms) -> Floats:
         return np.asarray(1 / np.log2(2 + self.searcher.users_of(names)))
 
