@@ -12,6 +12,7 @@ from ctxmode_index.languages import LANGUAGES, language_of
 from ctxmode_index.syntax.parse import outline_of
 from support.items import rows_of
 from support.repository import FIXTURES
+from support.workspace import running
 
 SAMPLES = sorted(f for f in (FIXTURES / "languages").iterdir() if f.suffix != ".outline")
 
@@ -108,6 +109,18 @@ def test_answers_about_classes_that_are_alike(repo, start):
             document = documents[item["path"]]
             shown = [row for row in rows_of(item, document.lines) if document.lines[row].strip()]
             gaps += any(below > above + 2 for above, below in pairwise(shown))
-            if item["source"] != "cursor":
-                check(document, shown, owner)
+            check(document, shown, owner)
     assert gaps > 50
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+def test_the_cursors_own_item_is_true_at_every_line(repo, sample):
+    text = sample.read_text("utf-8")
+    document = document_of(sample.name, text)
+    with running(repo, {sample.name: text}) as assemble:
+        for row in range(document.line_count):
+            position = {"line": row, "character": 0}
+            answer = assemble(textDocument={"uri": repo.uri(sample.name)}, position=position)
+            (item,) = (each for each in answer["items"] if each["source"] == "cursor")
+            shown = [r for r in rows_of(item, document.lines) if document.lines[r].strip()]
+            check(document, shown, None)

@@ -16,7 +16,7 @@ from the old one. It should notice that the files changed and index them again, 
 of segments nothing happens until I restart.
 """
 QUESTIONS = ["how is BM25 computed?", "a worker process crashes on one file", "merge segments"]
-OFF_TOPIC = ["why do cats purr at night", "best way to prune an apple tree", "北京烤鸭怎么做"]
+OFF_TOPIC = ["why do dogs bark at night", "when is asparagus in season", "北京烤鸭怎么做"]
 
 
 @pytest.fixture
@@ -59,9 +59,10 @@ def test_what_is_off_topic_gets_a_note_and_never_the_cursors_context(repo, corpu
 
 
 def test_a_question_that_the_code_only_touches_on_is_called_weak(corpus):
-    answer = corpus(query="how are customers billed for a monthly subscription plan in the cache")
-    assert answer["match"] != "strong"
-    assert answer["notes"][0] in answer["text"]
+    answer = corpus(query="why do cats purr at night")  # there is `git cat-file`
+    assert answer["match"] == "weak"
+    assert "> The match is weak." in answer["text"]
+    assert answer["tokens"] < 500
 
 
 WRAPPED = """
@@ -142,3 +143,14 @@ def test_a_chinese_question_finds_the_code_and_not_its_translations(repo):
 def test_a_name_of_one_letter_is_found(repo):
     with running(repo, {"globals.py": "import ctx\n\ng = ctx.proxy()\n"}) as assemble:
         assert "g = ctx.proxy()" in assemble(query="g")["text"]
+
+
+def test_a_changed_bracket_is_no_item_by_itself(repo):
+    source = "package app\n\nvar (\n\tlimit = 1\n)\n"
+    repo.commit({"old.go": "package app\n"})
+    repo.commit({"app.go": source})
+    repo.write("app.go", source + "\nvar (\n\twidth = 2\n)\n")
+    with running(repo) as assemble:
+        items = assemble("scoped", scope={"workingSet": True})["items"]
+    assert any("width = 2" in item["text"] for item in items)
+    assert all("=" in item["text"] for item in items)

@@ -42,7 +42,7 @@ def stages(off_topic: list[str]) -> dict[str, Stage]:
             Recipe((16, 8), 20, 0.1, 1, 3),
         ),
         "symbols": Stage(
-            ("cursor",), cursor_examples.symbol_examples, Recipe((64, 24), 8, 0.05, 0.15, 3)
+            ("cursor",), cursor_examples.symbol_examples, Recipe((48, 16), 4, 0.2, 0.15, 5)
         ),
         "lines": Stage(
             ("cursor",), cursor_examples.line_examples, Recipe((64, 24), 12, 0.02, 0.15)

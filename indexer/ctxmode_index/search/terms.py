@@ -16,6 +16,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from ctxmode_index.search.sparse import first_of_equals
 from ctxmode_index.search.stems import stem
 
 LONGEST_WORD = 80  # longer runs of letters are data, which nobody searches for
@@ -65,7 +66,8 @@ def line_terms(lines: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint3
 def distinct_terms(lines: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint32]]:
     """The same, with each term once for its line."""
     places, terms = line_terms(lines)
-    pairs = np.unique(places << 32 | terms)
+    pairs = np.sort(places << 32 | terms)
+    pairs = pairs[first_of_equals(pairs)]
     return pairs >> 32, pairs.astype(np.uint32)
 
 

@@ -62,9 +62,13 @@ def _in_true_blocks(document: Document, rows: list[int], taken: set[int]) -> lis
     while pending:
         row = pending.pop()
         indent = indent_of(lines[row])
-        seeming = next((block for block in reversed(blocks) if block[0] < indent), None)
-        if seeming and row > shown[-1] + 1 and seeming[1] not in chains[row]:
-            opener = _last_at_most(document, range(shown[-1] + 1, row), seeming[0])
+        is_after_gap = shown and row > shown[-1] + 1
+        seeming = is_after_gap and next((b for b in reversed(blocks) if b[0] < indent), None)
+        if seeming and seeming[1] not in chains[row]:
+            # A line of some other definition would need that one's header in turn.
+            owners = {*chains[row], *chains[seeming[1]], seeming[1]}
+            skipped = (r for r in range(row - 1, shown[-1], -1) if owners.issuperset(chains[r]))
+            opener = _first_at_most(document, skipped, seeming[0])
             if opener is not None:
                 pending += () if opener in taken or (row, opener) in tried else (row, opener)
                 tried.add((row, opener))
@@ -77,10 +81,10 @@ def _in_true_blocks(document: Document, rows: list[int], taken: set[int]) -> lis
     return shown
 
 
-def _last_at_most(document: Document, rows: range, indent: int) -> int | None:
-    """The last line of code among the rows that is indented no further than this."""
+def _first_at_most(document: Document, rows: Iterable[int], indent: int) -> int | None:
+    """The first line of code among the rows that is indented no further than this."""
     no_code = "#", document.language.notation.line_comment  # these may stand at any depth
-    for row in reversed(rows):
+    for row in rows:
         code = document.lines[row].lstrip()
         if code and indent_of(document.lines[row]) <= indent and not code.startswith(no_code):
             return row

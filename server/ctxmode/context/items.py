@@ -1,5 +1,6 @@
 """Turns what the packer chose into items, in the order of the text."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -9,7 +10,7 @@ import msgspec
 
 from ctxmode.context.candidate import Candidate, Spot, TextVariant
 from ctxmode.context.formats.blocks import Block, Entry, Layout, excerpt
-from ctxmode.context.headers import Excerpt, excerpts
+from ctxmode.context.headers import Excerpt, excerpts, headers_of
 from ctxmode.context.pack import Packed, Placement
 from ctxmode.context.scoped import ScopedSnapshot
 from ctxmode.protocol.answer import Item, iso_time
@@ -20,8 +21,10 @@ from ctxmode_index.document import ELLIPSIS
 from ctxmode_index.search import FileKey
 
 MOST_REASONS = 3
+MOST_SCRAP_LINES = 3
 
 _PRECEDENCE: list[Source] = list(get_args(Source))
+_SCRAP = re.compile(r"(?:[\s()\[\]{};,:]|\b(?:end|else|var|const|import)\b)*")
 _SortKey = tuple[object, ...]
 
 
@@ -61,17 +64,23 @@ class ItemBuilder:
         taken = defaultdict[int, set[int]](set, {f: set(rows) for f, rows in withheld.items()})
         for placement in placements:
             taken[placement.candidates[0].file] |= placement.rows
-        for placement in placements:
+        at_cursor = defaultdict[int, set[int]](set)
+        for placement in placements:  # the cursor's is the first, and no other keeps a line from it
             checkpoint()
             ordered = sorted(placement.candidates, key=lambda c: (c.source != "cursor", -c.score))
-            best, rows = ordered[0], placement.rows
+            best = ordered[0]
+            if not (rows := placement.rows - at_cursor[best.file]):
+                continue
             if self._is_passage(best) and (function := _only_function(best, rows)):
                 ordered = [replace(each, focus=function) for each in ordered]
                 best = ordered[0]
-            pieces: Iterable[Excerpt] = [Excerpt(sorted(rows), None)]
-            if best.source != "cursor":  # which brings its own headers as its room allows
-                pieces = excerpts(best.document, rows, best.named_headers(), taken[best.file])
-            for piece in pieces:
+            if best.source == "cursor":  # it has brought its headers, if there was room
+                headers = headers_of(best.document, rows)
+                pieces = list(excerpts(best.document, rows, headers, at_cursor[best.file]))
+                taken[best.file] |= at_cursor[best.file]
+            else:
+                pieces = list(excerpts(best.document, rows, best.named_headers(), taken[best.file]))
+            for piece in (each for each in pieces if not _is_scrap(best, each.rows)):
                 own = [row for row in piece.rows if row in rows]
                 yield self._code_entry(_shown_among(ordered, own), own, piece)
 
@@ -160,6 +169,16 @@ class ItemBuilder:
             return self._scoped.searcher.file_key(candidate.file)
         assert self._scoped.cursor
         return self._scoped.cursor.file_key
+
+
+def _is_scrap(candidate: Candidate, rows: list[int]) -> bool:
+    """Whether the rows are only brackets, a keyword or a title, and were not asked for as such."""
+    if len(rows) > MOST_SCRAP_LINES or candidate.source in ("cursor", "definition", "usage"):
+        return False
+    document, symbol = candidate.document, candidate.document.symbol_at(rows[0])
+    if symbol and symbol.head == rows[0]:
+        return symbol.kind == "heading" and len(rows) == 1 < symbol.stop - symbol.head
+    return bool(_SCRAP.fullmatch("".join(document.lines[row] for row in rows)))
 
 
 def _only_function(listed: Candidate, rows: set[int]) -> range | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ctxmode.context.candidate import Candidate, Variant, signature_rows
+from ctxmode.context.headers import headers_of
 from ctxmode.context.snapshot import SHOWN_ABOVE, SHOWN_BELOW, Cursor
 from ctxmode_index.document import Document, indent_of
 from ctxmode_index.syntax.outline import Outline, Symbol
@@ -34,11 +35,14 @@ def neighbourhood(cursor: Cursor, file: int) -> Candidate:
     headers = signature_rows(lineage)
     if function:
         headers += _block_openers(document.lines, cursor.row, function.body)
+    headers += headers_of(document, [*headers, *cursor.selected_rows])
+    # Another module's imports would seem to belong to whatever is shown above them.
     imports = sorted(document.outline.import_rows)
+    imports = [row for row in imports if headers_of(document, [row]) <= {*headers}]
     steps = [
         *(prefixes(cursor.selected_rows) or [range(cursor.row, cursor.row + 1)]),
         headers,
-        *windows,
+        *([*window, *headers_of(document, window)] for window in windows),
         *(imports[:count] for count in IMPORT_STEPS),
     ]
     symbol = next((s for s in lineage if s.is_function), lineage[0] if lineage else None)
@@ -106,9 +110,11 @@ def _block_openers(lines: list[str], row: int, first_row: int) -> Iterator[int]:
     depth = indent_of(lines[row])
     for above in range(row - 1, first_row - 1, -1):
         code = lines[above].lstrip()
-        if code[:1].isalpha() and indent_of(lines[above]) < depth:
-            depth = indent_of(lines[above])
-            yield above
+        if code and not code.startswith(("#", "/", "*")) and indent_of(lines[above]) < depth:
+            # What a line such as `} else {` goes on from stands at its own depth.
+            depth = indent_of(lines[above]) + code.startswith(("}", ")", "]"))
+            if code[0].isalpha():
+                yield above
 
 
 def _growing(steps: Sequence[Sequence[int]]) -> Iterator[Variant]:

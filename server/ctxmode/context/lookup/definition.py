@@ -54,9 +54,11 @@ def show_whole(draft: Draft, main: Defined) -> list[Defined]:
     if tokens > draft.room and (lead := range(main.symbol.start, main.symbol.head))[LONGEST_LEAD:]:
         rows[main.file] = [row for row in rows[main.file] if row not in lead]
         draft.note(f"The comment above it: {request('show', draft.span(main.file, lead))}.")
+    methods = detached_members(draft.searcher, main) if main.is_type else []
     for file, (first, *_) in by_file.items():
-        _add_text(draft, file, first.document, rows[file], first.symbol, first.spot)
-    if methods := detached_members(draft.searcher, main) if main.is_type else []:
+        symbol, spot = first.symbol, first.spot
+        _add_text(draft, file, first.document, rows[file], symbol, spot, is_listed=bool(methods))
+    if methods:
         outline.list_members(draft, methods, main.symbol.name)
     return parts
 
@@ -132,9 +134,12 @@ def _add_text(
     rows: Sequence[int],
     symbol: Symbol | None,
     spot: Spot,
+    *,
+    is_listed: bool = False,
 ) -> None:
-    """Adds the rows from the top, as far as there is room."""
-    focus, written = range(rows[0], rows[-1] + 1), [r for r in rows if document.lines[r].strip()]
+    """Adds the rows from the top, as far as there is room. If listed, they share their item."""
+    focus = None if is_listed else range(rows[0], rows[-1] + 1)
+    written = [row for row in rows if document.lines[row].strip()]
     steps = [[row] for row in written]
     added = draft.add(file, document, steps, REASON, focus=focus, symbol=symbol, spot=spot)
     allowed = draft.visible.rows(file, written)

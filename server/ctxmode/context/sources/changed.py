@@ -76,7 +76,8 @@ def _shares(document: Document, edit: Edit) -> Iterator[tuple[list[int], float]]
     }
     if signature and symbol and symbol.is_function:
         yield signature, SIGNATURE_SHARE
-    yield sorted({*signature, *edit.touched[:1]}), FIRST_LINE_SHARE
+    telling = (row for row in edit.touched if document.lines[row].lstrip()[:1].isalpha())
+    yield sorted({*signature, next(telling, edit.touched[0])}), FIRST_LINE_SHARE
     yield sorted({*signature, *edit.touched[:FIRST_LINES]}), FIRST_LINES_SHARE
     yield sorted({*signature, *near}), TOUCHED_SHARE
     if len(edit.rows) <= LONGEST_WHOLE:

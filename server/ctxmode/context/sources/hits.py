@@ -10,7 +10,7 @@ from ctxmode.context.extents import abridged, lead, short_signature
 from ctxmode.context.rank.question.pool import Pool
 from ctxmode_index.caching import cached_property
 from ctxmode_index.document import Document
-from ctxmode_index.search import ChunkColumn, SparseVector, distinct_terms
+from ctxmode_index.search import ChunkColumn, Floats, SparseVector, distinct_terms
 from ctxmode_index.syntax.outline import Symbol
 
 HEAD_BONUS, IMPORT_SHARE = 1.5, 0.25  # for a row that names a definition, or only imports one
@@ -34,16 +34,24 @@ class Hit:
         document = pool.searcher.document(file)
         return cls(int(at), file, document, range(*span.tolist()), pool.terms.importance)
 
-    @cached_property
+    @property
     def row(self) -> int:
         """The one that says most of the question."""
+        return self.rows[int(self._scores.argmax())]
+
+    @property
+    def row_score(self) -> float:
+        return float(self._scores.max())
+
+    @cached_property
+    def _scores(self) -> Floats:
         outline, rows = self.document.outline, self.rows
         places, terms = distinct_terms(self.document.lines[rows.start : rows.stop])
         scores = np.bincount(places, self.importance.at(terms) + 1e-4, len(rows)).astype(float)
         heads = [symbol.head - rows.start for symbol in outline.symbols if symbol.head in rows]
         scores[heads] = HEAD_BONUS * scores[heads] + 0.01
         scores[[row - rows.start for row in outline.import_rows if row in rows]] *= IMPORT_SHARE
-        return rows[int(scores.argmax())]
+        return scores
 
     @cached_property
     def lead(self) -> list[int]:

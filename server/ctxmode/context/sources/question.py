@@ -22,6 +22,7 @@ FEWEST_TOKENS = 500
 MOST_BREADTH = 10  # a larger budget widens the search, up to so many times
 PROSE_LINES = 8
 STRONG, LEAST_CONFIDENCE = 0.75, 0.1
+LONG_SHOT, FEW_LEADS = 0.3, 3  # under this confidence, a question gets only so many leads
 SURE_MENTION = 0.5
 # The least utility per token. A question wants one place, and a task all that it may have to touch.
 QUESTION_FLOOR, TASK_FLOOR = 4e-4, 2e-6
@@ -44,13 +45,14 @@ def findings(given: SourceInput) -> Findings:
     task = found.ranking.task_share
     floor = QUESTION_FLOOR ** (1 - task) * TASK_FLOOR**task * _thrift(given.budget)
     passages = Passages(found, given, "the query", floor)
-    candidates = passages.candidates()
+    is_long_shot = found.ranking.confidence < LONG_SHOT and match == "weak" and not task
+    candidates = passages.leads_beside(())[:FEW_LEADS] if is_long_shot else passages.candidates()
 
     def notes(taken: Taken) -> Iterator[str]:
         shown = rows_taken(taken, candidates)
         if match == "weak" and not is_about_cursor:
             yield WEAK
-        yield from _cut_from(passages.best, shown, given)
+        yield from () if is_long_shot else _cut_from(passages.best, shown, given)
         left_out = [each for each in candidates if each not in taken and _is_worth(each, floor)]
         if sum(each.variants[0].utility for each in left_out) > TELLING_CUT:
             yield f"{counted(len(left_out), 'more passage')} would fit a larger budget."

@@ -1,8 +1,8 @@
 """Turns a ranking into passages: the best definition whole, its helpers, and leads to the rest."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -25,11 +25,13 @@ LONGEST_BEST, LONGEST_TYPE, LONGEST_OTHER = 120, 50, 40
 BEST_SHARES = 0.35, 0.75  # of the room, which the best may take first: if unsure, and if sure
 FUNCTION_BONUS = 2  # a function shows more than the head of its class does
 LEAST_EVIDENCE = 0.2
-MOST_MEMBERS, MOST_HELPERS, MOST_FILES, MOST_LEADS = 12, 3, 10, 6
+MOST_MEMBERS, MOST_HELPERS, MOST_FILES = 12, 3, 10
+MOST_READ, MOST_LEADS = 16, 6  # chunks that are read for a lead, and that get one
 
-# Utilities. The first two are times a file's or a chunk's chance, and the next two the best file's.
-FILE_LEAD, CHUNK_LEAD = 1.2, 0.5
-WORKER, HELPER = 0.6, 0.2
+# Utilities.
+FILE_LEAD = 1.2  # times the file's chance
+CHUNK_LEAD, WINDOW = 0.5, 0.5  # times the chunk's
+WORKER, HELPER = 1.0, 0.25  # times the best definition's
 MENTION, RARE_WORD = 0.5, 0.15
 ABRIDGED_SHARE = 0.97
 RARE = 4  # chunks of source. Each use of so rare a word of the question is worth a line
@@ -37,7 +39,7 @@ RARE = 4  # chunks of source. Each use of so rare a word of the question is wort
 SHORTEST_ITEM = 10  # tokens
 ATTENTION = 100  # tokens that a passage costs its reader, however short it is
 OFFERED_BUDGETS = 1.5  # reading a file is the slowest step, so little more is offered than can fit
-FEWEST_OFFERED = 1000  # tokens
+FEWEST_OFFERED, ROOMY = 1000, 2000  # tokens
 
 
 class Passages:
@@ -46,6 +48,7 @@ class Passages:
     def __init__(self, found: Search, given: SourceInput, subject: str, floor: float) -> None:
         self._ranking, self._mentions = ranking, _ = found
         self._pool = pool = ranking.pool
+        self._hit = cache(partial(Hit.of, pool))
         self._given, self._subject, self._floor = given, subject, floor
         self._scores = ranking.chances_by_file
         for mention in found.mentions:
@@ -64,20 +67,23 @@ class Passages:
         order = np.argsort(-ranking.file_chances, kind="stable")[:MOST_FILES]
         self._leading = np.lexsort((-merit, pool.groups))[pool.starts][order]  # each file's best
         self._file_chances = ranking.file_chances[order]
+        self._sureness = self._of_symbols[self._leading[0]]
 
     def candidates(self) -> list[Candidate]:
-        leads = *self._file_leads(skipped=1), *self._chunk_leads()
+        # A task with room to spare gets the likely chunks whole, and so needs no leads to them.
+        is_roomy = self._ranking.task_share == 1 and self._given.budget > ROOMY
+        leads = [] if is_roomy else [*self._file_leads(skipped=1), *self._chunk_leads()]
         found = *self._pointed_at(), self.best, *self._helpers(), *leads, *self._others()
         return self._assigned(found)
 
     def leads_beside(self, files: Container[int]) -> list[Candidate]:
-        """For an answer that has its definition from those files already."""
+        """Only leads, and to none of these files."""
         return self._assigned(each for each in self._file_leads(0) if each.file not in files)
 
     @cached_property
     def best(self) -> Candidate:
         """The likeliest definition of the likeliest file, growing from its lead to all of it."""
-        hit = Hit.of(self._pool, self._leading[0])
+        hit = self._hit(self._leading[0])
         document = hit.document
         around = [s for s in document.lineage(document.symbol_at(hit.row)) if s.kind != "module"]
         functions = [s for s in around if s.is_function and length_of(document, s) <= LONGEST_BEST]
@@ -92,14 +98,15 @@ class Passages:
         else:
             steps += [hit.window(symbol), hit.piece(symbol), self._members(hit, symbol)]
 
+        # Naming it is worth its file's chance, and each step beyond that only some of its own.
         variants, shown = list[Variant](), set[int]()
         for step in steps:
             if not shown.issuperset(step):
                 shown.update(step)
-                share = 1 - 0.5 ** (1 + len(variants))
-                variants.append(Variant(sorted(shown), self._file_chances[0] * share))
+                gain = self._sureness * (1 - 0.5 ** len(variants))
+                variants.append(Variant(sorted(shown), self._file_chances[0] + gain))
         row = symbol.head if symbol and symbol.is_function else hit.row
-        room = float(np.interp(self._of_symbols[hit.at], (0.2, 0.6), BEST_SHARES))
+        room = float(np.interp(self._sureness, (0.2, 0.6), BEST_SHARES))
         found = self._found(hit, variants, row, standing=1)
         return replace(found, symbol=symbol, guarantee=1, guaranteed_share=room)
 
@@ -118,7 +125,7 @@ class Passages:
         helpers = helpers_of(scoped, file, caller)
         for home, helper, is_vital in *islice(constants, 2), *islice(helpers, MOST_HELPERS):
             document = scoped.searcher.document(home)
-            utility = self._file_chances[0] * (WORKER if is_vital else HELPER)
+            utility = self._sureness * (WORKER if is_vital else HELPER)
             variants = [Variant(short_signature(helper), utility / 8)]
             if length_of(document, helper) <= LONGEST_OTHER:
                 code = range(helper.head, helper.stop)
@@ -136,19 +143,28 @@ class Passages:
         utilities = CHUNK_LEAD * self._chances * self._pool.matches_words
         utilities += RARE_WORD * self._pool.rare_word_shares(RARE)
         utilities[self._leading] = 0
-        for at in np.argsort(-utilities, kind="stable")[:MOST_LEADS]:
-            yield from self._lead(at, utilities[at], standing=0)
+        likeliest = np.argsort(-utilities, kind="stable")[:MOST_READ]
+        likeliest = likeliest[utilities[likeliest] > self._floor * SHORTEST_ITEM / 2]
+        # Words that stand together in one line are the plainest evidence.
+        says = np.array([self._hit(at).row_score for at in likeliest])
+        utilities = utilities[likeliest] * (says * len(says) / (says.sum() + 1e-9)) ** 2
+        for place in np.argsort(-utilities, kind="stable")[:MOST_LEADS]:
+            yield from self._lead(likeliest[place], utilities[place], standing=0)
 
     def _lead(self, at: int, utility: float, standing: float) -> Iterator[Candidate]:
         if utility > self._floor * SHORTEST_ITEM:
-            hit = Hit.of(self._pool, at)
-            yield self._found(hit, [Variant(hit.lead, utility)], hit.row, standing)
+            hit = self._hit(at)
+            variants = [Variant(hit.lead, utility)]
+            if (symbol := hit.document.symbol_at(hit.row)) and hit.row != symbol.head:
+                near = sorted({*hit.lead, *hit.window(symbol)})
+                variants.append(Variant(near, utility + WINDOW * self._chances[at]))
+            yield self._found(hit, variants, hit.row, standing)
 
     def _others(self) -> Iterator[Candidate]:
         """The likeliest chunks for their size. A short function is given whole, and once."""
         given_whole = set[int]()
         for at in (at for at in self._densest() if self._symbols[at] not in given_whole):
-            hit, utility = Hit.of(self._pool, at), self._chances[at]
+            hit, utility = self._hit(at), self._chances[at]
             rows, symbol = hit.rows, hit.document.subject_of(hit.rows)
             variants = [Variant(rows, utility)]
             if symbol and hit.document.language.is_code:
@@ -188,12 +204,17 @@ class Passages:
         pool, ranker = self._pool, network("chunks")
         how = "is close in meaning to" if pool.matches_meaning[hit.at] else "goes with a match for"
         reason = f"{'matches' if pool.matches_words[hit.at] else how} {self._subject}"
-        found = self._candidate(hit.file, variants, reason, row, standing)
         features = partial(ranker.strongest, self._ranking.chunk_features, hit.at)
-        return replace(found, features=features)
+        return self._candidate(hit.file, variants, reason, row, standing, features)
 
     def _candidate(
-        self, file: int, variants: list[Variant], reason: str, row: int, standing: float
+        self,
+        file: int,
+        variants: list[Variant],
+        reason: str,
+        row: int,
+        standing: float,
+        features: Callable[[], dict[str, float]] = dict,
     ) -> Candidate:
         """Its score is its file's. Of a file's candidates, the best `standing` names the item."""
         document = self._pool.searcher.document(file)
@@ -205,7 +226,17 @@ class Passages:
         spot = None if symbol and symbol.head == row else Spot(row)
         variants = [Variant(rows, float(utility)) for rows, utility in variants]
         return Candidate(
-            "retrieved", file, document, focus, symbol, variants, score, reason, spot=spot
+            "retrieved",
+            file,
+            document,
+            focus,
+            symbol,
+            variants,
+            score,
+            reason,
+            0,
+            features,
+            spot=spot,
         )
 
     def _assigned(self, found: Iterable[Candidate]) -> list[Candidate]:

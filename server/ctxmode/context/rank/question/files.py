@@ -3,7 +3,6 @@
 import posixpath
 import re
 from functools import lru_cache
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from ctxmode_index.search import (
 PATH_PARTS = 4
 SHORTEST_STEM = 3  # characters, for one word to be taken for the start or a piece of another
 BEGINNING = 4
-REMEMBERED_PATHS = 4096
+REMEMBERED_PATHS = 16_384
 
 _ROLE_WORDS = {
     Role.TEST: r"tests?|tested|testing|specs?|fixtures?|mock\w*",
@@ -94,18 +93,16 @@ def _path_features(pool: Pool) -> Features:
     said_of_stem, saying_of_stem = terms.likeness(stems)
     said_of_folder, _ = terms.likeness(folders)
     _, saying_of_path = terms.likeness(np.hstack([stems, folders]))
+    by_file = relative(pool.by_file[pool.files])
 
     words = [_folded(word) for word in query.title_words]
     spelled = {"".join(words[at : at + n]) for n in (1, 2, 3, 4) for at in range(len(words))}
     long = [word for word in set(words) if len(word) > SHORTEST_STEM]
     beginnings = {word[:length] for word in words for length in (SHORTEST_STEM, BEGINNING)}
-    is_beside = pool.searcher.file_table[pool.files, FileColumn.FOLDER]
+    folder_keys = pool.searcher.file_table[pool.files, FileColumn.FOLDER]
     # A test or a manual page that matches well is often named after the file that is wanted.
-    twins = SparseVector.of(
-        stems.ravel(),
-        (relative(pool.by_file[pool.files]) * ~terms.is_source[pool.files]).repeat(PATH_PARTS),
-        np.maximum,
-    )
+    in_others = by_file * ~terms.is_source[pool.files]
+    twins = SparseVector.of(stems.ravel(), in_others.repeat(PATH_PARTS), np.maximum)
     return {
         "path_words": np.tanh(pool.by_path[pool.files] / 8),
         "relative_path_words": relative(pool.by_path[pool.files]),
@@ -120,12 +117,11 @@ def _path_features(pool: Pool) -> Features:
         "stem_parts": np.log(part_count),
         "stem_spelled": [path.stem in spelled for path in paths],
         "stem_within": [_is_within(path.stem, long) for path in paths],
-        "stem_begun": [fmean(piece in beginnings for piece in path.beginnings) for path in paths],
+        "stem_begun": [
+            sum(map(beginnings.__contains__, p.beginnings)) / len(p.beginnings) for p in paths
+        ],
         "stem_twin": (twins.at(stems) * (stems != 0)).sum(axis=1) / part_count,
-        "folder_words": SparseVector.of(is_beside, relative(pool.by_file[pool.files]) ** 3).at(
-            is_beside
-        )
-        ** 0.5,
+        "folder_words": np.sqrt(SparseVector.of(folder_keys, by_file**3).at(folder_keys)),
         "depth": np.log1p(_above_least(np.array([path.depth for path in paths]), pool)),
         "is_facade": [path.is_facade for path in paths],
         "is_declaration": [path.is_declaration for path in paths],

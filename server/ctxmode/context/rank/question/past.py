@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ctxmode_index.search import (
     ChunkColumn,
     FileColumn,
     Floats,
+    Mask,
     Numbers,
     SparseVector,
     Terms,
@@ -47,77 +49,84 @@ class CommitIndex:
         return distinct_terms(commit.message[:MESSAGE_LENGTH] for commit in self._commits)
 
 
+class _Commits(NamedTuple):
+    """A number for each commit, by its age."""
+
+    counts: Floats  # one if it touched a file in the scope
+    recency: Floats
+    likeness: Floats  # of its message to the question
+
+
 class Past:
     """The features. A commit that touched nothing in the scope counts for nothing, not even age."""
 
     def __init__(self, pool: Pool, *, is_task: bool) -> None:
         """Only a task is worth reading messages for, and asking who changed each line."""
-        self._is_task = is_task
-        self._pool = pool
-        self._of_files = np.zeros((4, len(pool.files)))
-        self._of_chunks = np.zeros((4, pool.count))
+        self._pool, self._is_task = pool, is_task
+        self._churn, self._recent_churn, self._best_message, self._messages = np.zeros(
+            (4, len(pool.files))
+        )
+        self._is_blamed, self._recency, self._commits, self._last_message = np.zeros(
+            (4, pool.count)
+        )
         histories = [pool.scoped.history_of(key) for key in pool.file_keys]
         promise = pool.best_of_files(pool.by_words[pool.chunks]) * pool.by_file[pool.files]
         best = np.argsort(-promise * pool.terms.is_source[pool.files], kind="stable")[:BLAMED_FILES]
         for history in dict.fromkeys(each for each in histories if each and each.commits):
-            recency, likeness = self._weigh(history, np.array([h is history for h in histories]))
+            index = pool.scoped.caches.commits.get(history, partial(CommitIndex, history))
+            commits = self._weighed(index, len(history.commits))
+            self._add_to_files(index, commits, np.array([each is history for each in histories]))
             for at in best.tolist() if is_task else ():
                 if histories[at] is history:
-                    self._blame(history, at, pool.file_keys[at].path, recency, likeness)
+                    self._add_to_chunks(history, commits, at)
 
     @property
     def of_files(self) -> Features:
-        churn, recent, best_message, messages = self._of_files
         return {
-            "churn": np.log1p(churn),
-            "relative_churn": np.sqrt(relative(churn)),
-            "recent_churn": np.log1p(recent),
-            "best_message": best_message,
-            "messages": relative(messages),
+            "churn": np.log1p(self._churn),
+            "relative_churn": np.sqrt(relative(self._churn)),
+            "recent_churn": np.log1p(self._recent_churn),
+            "best_message": self._best_message,
+            "messages": relative(self._messages),
         }
 
     @property
     def of_chunks(self) -> Features:
-        is_blamed, recency, commits, message = self._of_chunks
         return {
-            "is_blamed": is_blamed,
-            "recency": recency,
-            "commits": np.log1p(commits),
-            "last_message": message,
+            "is_blamed": self._is_blamed,
+            "recency": self._recency,
+            "commits": np.log1p(self._commits),
+            "last_message": self._last_message,
         }
 
-    def _weigh(self, history: History, is_ours: np.ndarray) -> tuple[Floats, Floats]:
-        """Fills in the files' features, and gives each commit's recency and likeness."""
-        pool, count = self._pool, len(history.commits)
-        commits = pool.scoped.caches.commits.get(history, partial(CommitIndex, history))
-        ages, paths = commits.ages, commits.paths
-        all_paths = pool.searcher.file_table[:, FileColumn.ORDER]
-        counts = np.zeros(count, bool)
-        counts[ages[np.isin(paths, all_paths[pool.searcher.live_files])]] = True
+    def _weighed(self, index: CommitIndex, count: int) -> _Commits:
+        searcher = self._pool.searcher
+        in_scope = searcher.file_table[searcher.live_files, FileColumn.ORDER]
+        counts = np.zeros(count)
+        counts[index.ages[np.isin(index.paths, in_scope)]] = 1
+        said = index.likeness(self._pool.terms.importance) if self._is_task else np.zeros(count)
         recency = counts * LATELY / (LATELY + counts.cumsum())
-        likeness = np.zeros(count)
-        if self._is_task:
-            likeness = relative(commits.likeness(pool.terms.importance) * counts) ** 2
+        return _Commits(counts, recency, relative(said * counts) ** 2)
 
-        own = all_paths[pool.files] * is_ours
-        order = own.argsort()
-        places = order[own[order[:-1]].searchsorted(paths)]
-        places, ages = places[own[places] == paths], ages[own[places] == paths]
-        for row, values in (0, counts), (1, recency**2), (3, likeness**2):
-            self._of_files[row] += np.bincount(places, values[ages], len(own))
-        np.maximum.at(self._of_files[2], places, likeness[ages])
-        return recency, likeness
+    def _add_to_files(self, index: CommitIndex, commits: _Commits, is_its_own: Mask) -> None:
+        paths = self._pool.searcher.file_table[self._pool.files, FileColumn.ORDER] * is_its_own
+        order = paths.argsort()
+        places = order[paths[order[:-1]].searchsorted(index.paths)]
+        is_found = paths[places] == index.paths
+        places, ages = places[is_found], index.ages[is_found]
+        np.add.at(self._churn, places, commits.counts[ages])
+        np.add.at(self._recent_churn, places, commits.recency[ages] ** 2)
+        np.add.at(self._messages, places, commits.likeness[ages] ** 2)
+        np.maximum.at(self._best_message, places, commits.likeness[ages])
 
-    def _blame(
-        self, history: History, at: int, path: str, recency: Floats, likeness: Floats
-    ) -> None:
+    def _add_to_chunks(self, history: History, commits: _Commits, at: int) -> None:
         """Rows are HEAD's, which is near enough for a file that has been edited since."""
         pool = self._pool
         places = np.flatnonzero(pool.groups == at)
         spans = pool.table[places][:, [ChunkColumn.START, ChunkColumn.STOP]].astype(int)
-        ages = np.array(history.blame(path, spans.max() + 1).lines)
-        is_new_run = np.append(0, (np.diff(ages) != 0).cumsum())
-        self._of_chunks[0, places] = 1
-        self._of_chunks[1, places] = np.maximum.reduceat(recency[ages], spans.ravel())[::2]
-        self._of_chunks[2, places] = is_new_run[spans[:, 1] - 1] - is_new_run[spans[:, 0]]
-        self._of_chunks[3, places] = np.maximum.reduceat(likeness[ages], spans.ravel())[::2]
+        ages = np.array(history.blame(pool.file_keys[at].path, spans.max() + 1).lines)
+        runs = np.append(0, (np.diff(ages) != 0).cumsum())
+        self._is_blamed[places] = 1
+        self._commits[places] = runs[spans[:, 1] - 1] - runs[spans[:, 0]]
+        self._recency[places] = np.maximum.reduceat(commits.recency[ages], spans.ravel())[::2]
+        self._last_message[places] = np.maximum.reduceat(commits.likeness[ages], spans.ravel())[::2]

@@ -71,12 +71,8 @@ class Ranking:
         """None of these is relative to the best score, as that may be a poor one."""
         terms, query = self.pool.terms, self.pool.terms.query
         file, is_said = self.file_chances.argmax(), query.counts > 0
-        weights = (
-            is_said
-            * query.trust
-            * terms.features["weight"].clip(0.3)
-            * (1 + 2 * query.within["title"])
-        )
+        emphasis = terms.features["weight"].clip(0.3) * (1 + 2 * query.within["title"])
+        weights = is_said * query.trust * emphasis
         weights = weights / (weights.sum() + 1e-9)
         in_file = terms.file_terms[terms.files == self.pool.files[file]]
         of_file = [f"best_{name}" for name in _TELLING[1:]]
