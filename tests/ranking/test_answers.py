@@ -154,3 +154,15 @@ def test_a_changed_bracket_is_no_item_by_itself(repo):
         items = assemble("scoped", scope={"workingSet": True})["items"]
     assert any("width = 2" in item["text"] for item in items)
     assert all("=" in item["text"] for item in items)
+
+
+def test_a_question_that_is_only_a_message_gets_its_line(repo):
+    steps = "".join(f"    language_server.send({n})\n" for n in range(150))
+    source = f'def on_message(language_server):\n{steps}    status("Language server exited")\n'
+    with running(repo, {"app.py": source}) as assemble:
+        answer = assemble(query="Language server exited", budget={"tokens": 300})
+    assert 'status("Language server exited")' in answer["text"]
+
+
+def test_of_two_keywords_one_is_enough(corpus):
+    assert "mmap" in corpus(query="mmap post_mortem")["text"]

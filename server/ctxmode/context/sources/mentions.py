@@ -20,6 +20,7 @@ SEARCHED_FOR_MESSAGES = 10  # chunks
 MESSAGE_SHARE = 0.4  # of the best match's score, under which a chunk is not read for one
 SHORTEST_MESSAGE, TELLING_MESSAGE = 14, 40  # characters of fixed text
 UNRAISED_CERTAINTY = 0.1
+WHOLE_QUESTION = 0.8  # the share of it from which a question is nothing but a message
 
 _LITERAL = re.compile(r""""((?:\\.|[^"\\])*)"|'((?:\\.|[^'\\])*)'|`([^`]*)`""")
 _PLACEHOLDER = re.compile(r"\$?\{[^{}]*\}|%(?:\(\w+\))?[-+#\d.]*[a-zA-Z]|\\.|\$\w+")
@@ -103,10 +104,10 @@ def _quoted(scoped: ScopedSnapshot, question: str, terms: QueryTerms) -> Iterato
     if len(question) < SHORTEST_MESSAGE:
         return
     scores = terms.in_chunks.scores(terms.query.plain_weights)
-    in_source = scores * terms.is_source.repeat(searcher.chunks.counts)
-    best = searcher.in_order(
-        searcher.chunks, searcher.best_chunks(in_source, SEARCHED_FOR_MESSAGES)
-    )
+    # A message has all of its words, where the best score may have one of them many times.
+    words_held = np.bincount(terms.in_chunks.matches.rows, minlength=len(scores))
+    merit = scores * words_held * terms.is_source.repeat(searcher.chunks.counts)
+    best = searcher.in_order(searcher.chunks, searcher.best_chunks(merit, SEARCHED_FOR_MESSAGES))
     best = best[scores[best] > MESSAGE_SHARE * scores.max(initial=0)]
     spans = searcher.chunk_table(best)[:, [ChunkColumn.START, ChunkColumn.STOP]].tolist()
     for file, span in zip(searcher.chunks.files_of(best).tolist(), spans, strict=True):
@@ -116,6 +117,7 @@ def _quoted(scoped: ScopedSnapshot, question: str, terms: QueryTerms) -> Iterato
                 rows = _around(document, row)
                 is_raised = any(map(_RAISING.search, document.lines[rows.start : row + 1]))
                 certainty = min(1, quoted / TELLING_MESSAGE) * (is_raised or UNRAISED_CERTAINTY)
+                certainty = 1 if quoted >= WHOLE_QUESTION * len(question) else certainty
                 yield Mention(file, row, rows, certainty, "holds the message that the query quotes")
 
 

@@ -11,6 +11,7 @@ from ctxmode.context.lookup import answers, targets
 from ctxmode.context.lookup.visibility import Visibility
 from ctxmode.context.notes import counted, request, rows_taken
 from ctxmode.context.rank.question.query import bare_name
+from ctxmode.context.resolve.definitions import Defined
 from ctxmode.context.sources.base import SourceInput
 from ctxmode.context.sources.retrieved import SHORTEST_ITEM, Passages
 from ctxmode.context.sources.search import Search, search
@@ -24,6 +25,7 @@ PROSE_LINES = 8
 STRONG, LEAST_CONFIDENCE = 0.75, 0.1
 LONG_SHOT, FEW_LEADS = 0.3, 3  # under this confidence, a question gets only so many leads
 SURE_MENTION = 0.5
+FEW_WORDS = 2
 # The least utility per token. A question wants one place, and a task all that it may have to touch.
 QUESTION_FLOOR, TASK_FLOOR = 4e-4, 2e-6
 DEFINITION_SHARE, MINOR_SHARE = 0.8, 0.1
@@ -67,9 +69,9 @@ def at_prose(given: SourceInput) -> list[Candidate]:
         return []
     lines = cursor.document.lines[max(0, cursor.row - PROSE_LINES) : cursor.row + 1]
     found = _search(given, cursor.selected_text or "\n".join(reversed(lines)))
-    return (
-        Passages(found, given, "the text at the cursor", TASK_FLOOR).candidates() if found else []
-    )
+    if not found:
+        return []
+    return Passages(found, given, "the text at the cursor", TASK_FLOOR).candidates()
 
 
 def _named_definition(given: SourceInput, found: Search | None) -> Findings | None:
@@ -78,14 +80,12 @@ def _named_definition(given: SourceInput, found: Search | None) -> Findings | No
     if not name or not (target := targets.symbols(Visibility(given, "definition"), name)):
         return None
     chances = found.ranking.chances_by_file if found else {}
-    # A type or a function is meant before a field, and of those the one that the ranker likes.
-    defined = max(
-        target.definitions,
-        key=lambda each: (
-            chances.get(each.file, 0)
-            * (1 if each.is_type or each.symbol.is_function else MINOR_SHARE)
-        ),
-    )
+
+    def likelihood(each: Defined) -> float:
+        is_major = each.is_type or each.symbol.is_function
+        return chances.get(each.file, 0) * (1 if is_major else MINOR_SHARE)
+
+    defined = max(target.definitions, key=likelihood)
     if defined.symbol.kind == "heading":
         return None
     whole = answers.whole_or_outline(given, defined, int(given.budget * DEFINITION_SHARE))
@@ -111,7 +111,10 @@ def _match_of(found: Search) -> Match:
     is_pointed_at = any(mention.certainty > SURE_MENTION for mention in found.mentions)
     if is_pointed_at or found.ranking.confidence > STRONG:
         return "strong"
-    return "weak" if found.ranking.confidence > LEAST_CONFIDENCE else "none"
+    # One who gives a few words would grep for each, so it matters if the source has any.
+    terms = found.ranking.pool.terms
+    is_in_source = len(terms.query.title_words) <= FEW_WORDS and terms.is_source[terms.files].any()
+    return "weak" if is_in_source or found.ranking.confidence > LEAST_CONFIDENCE else "none"
 
 
 def _cut_from(best: Candidate, shown: set[tuple[int, int]], given: SourceInput) -> Iterator[str]:
