@@ -97,7 +97,7 @@ def test_deleting_erases_even_while_another_client_has_it_open(chat, shop, clien
     assert all(word in stored_bytes(home) for word in traces)
     assert Chat(client_on(shop.root), chat.name).send("deleteSession") == {"deleted": True}
     assert not any(word in stored_bytes(home) for word in traces)
-    assert chat.text(query="zebra_code") == ""
+    assert chat.text(query="zebra_code").startswith("> Nothing here matches")
     assert "still here" in Chat(chat.client, "kept").text()
 
 

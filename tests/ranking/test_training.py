@@ -1,6 +1,7 @@
 """The one training command, end to end, on a toy history."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -44,7 +45,8 @@ def test_it_trains_networks_like_the_shipped_ones(repo, tmp_path):
 
     options = ["--manifest", tmp_path / "manifest.toml", "--output", tmp_path / "weights"]
     command = [sys.executable, "-m", "tools.rankers", tmp_path, *options]
-    printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    printed = subprocess.check_output(command, env=environment, text=True)
 
     scores = json.loads(printed.splitlines()[-1])
     assert scores["search ndcg"] == scores["query needs"] == 1

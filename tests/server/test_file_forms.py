@@ -130,7 +130,7 @@ def test_a_rule_in_a_misread_code_page_stops_all_and_says_so(repo, start):
     repo.commit({"ключи/a.py": "wanted = 1\n", ".ctxmodeignore": "ключи\n".encode("iso8859-5")})
     editor = start(repo.root)
     assert "Save it as UTF-8" in editor.wait()["problems"][0]
-    assert editor.assemble(query="wanted", **editor.at("ключи/a.py", 0))["text"] == ""
+    assert editor.assemble(query="wanted", **editor.at("ключи/a.py", 0))["items"] == []
 
 
 def test_each_mistake_in_the_settings_is_named_with_its_key(repo, start):

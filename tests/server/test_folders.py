@@ -85,7 +85,7 @@ def test_a_workspace_that_vanishes_and_returns(shop, editor, tmp_path):
     editor.wait()
     shutil.move(shop.root, tmp_path / "away")
     assert "No such file" in editor.wait()["problems"][0]
-    assert editor.assemble_now(query="rate_for")["text"] == ""
+    assert editor.assemble_now(query="rate_for")["items"] == []
     shutil.move(tmp_path / "away", shop.root)
     editor.eventually(lambda answer: "def rate_for" in answer["text"], query="rate_for")
     shop.write("later.py", function("later"))
@@ -99,7 +99,7 @@ def test_a_home_folder_is_not_indexed(repo, start, monkeypatch):
         monkeypatch.setenv(name, str(repo.root))
     for root in (repo.root, repo.root.parent):
         editor = start(root)
-        assert editor.assemble(query="zanzibar todo")["text"] == ""
+        assert editor.assemble(query="zanzibar todo")["items"] == []
         assert "home folder" in editor.wait()["problems"][0]
         assert "home folder" in editor.notifications[0]["params"]["message"]
     for command in (["index"], ["index", "--shard", "1/2"], ["assemble", "--mode", "full"]):
@@ -115,7 +115,7 @@ def test_a_folder_of_credentials_is_no_workspace(tmp_path, start):
     (root / "config").write_text("server: zanzibar\n")
     editor = start(root)
     editor.open("config")
-    assert editor.assemble(query="zanzibar", **editor.at("config", 0))["text"] == ""
+    assert editor.assemble(query="zanzibar", **editor.at("config", 0))["items"] == []
     assert "credentials" in editor.wait()["problems"][0]
 
 

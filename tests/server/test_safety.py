@@ -71,7 +71,7 @@ def test_no_link_leads_out_of_the_workspace_or_round_the_gate(repo, start, tmp_p
     editor = start(repo.root)
     for path in ("link.py", "env.py", "was_a_folder/file.py", "../outside/file.py"):
         editor.open(path)
-        assert editor.assemble(query=MARK, **editor.at(path, 0))["text"] == ""
+        assert editor.assemble(query=MARK, **editor.at(path, 0))["items"] == []
 
 
 def test_credentials_are_redacted_on_every_route_and_never_stored(repo, start, home):
@@ -147,7 +147,7 @@ def test_a_new_rule_holds_at_the_very_next_request(repo, home, file, is_tracked)
 @needs_posix
 def test_a_rule_holds_however_a_path_is_spelled(repo, start, rule, path):
     repo.commit({".ctxmodeignore": f"{rule}\n", path: function(MARK)})
-    assert start(repo.root).assemble(query=MARK)["text"] == ""
+    assert start(repo.root).assemble(query=MARK)["items"] == []
 
 
 def test_a_rule_full_of_wildcards_stalls_nothing(repo, start):

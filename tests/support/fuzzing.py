@@ -89,7 +89,7 @@ def queries(folder):
         answer = assemble_now(query=data.decode(errors="replace"), budget={"tokens": 300})
         assert answer["tokens"] <= 300
         for item in answer["items"]:
-            assert item["text"].split("\n")[0] in repo.read(item["path"])
+            assert "path" not in item or item["text"].split("\n")[0] in repo.read(item["path"])
 
     def assemble_now(**params):
         return msgspec.to_builtins(client.assemble(parse_request({"mode": "full", **params})))

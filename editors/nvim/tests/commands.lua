@@ -64,12 +64,12 @@ function M.commits_notes_and_a_miss_are_listed()
   vim.fn.writefile({ "# fresh" }, "shop/tax.py", "a")
   user.begin("shop/cart.py", 31)
   vim.cmd("Ctxmode question what changed lately?")
-  local order = "commit .*Not committed: shop/tax.py.*Newer.*Older.*For the diff"
+  local order = "commit .*Not committed: shop/tax.py.*Newer.*Older.*has the diff"
   assert(user.screen():find(order), user.screen())
   user.press("<CR>")
   user.was_told("in no file")
   user.press("Q")
-  has(user.screen(), "For the diff")
+  has(user.screen(), "has the diff")
 
   vim.cmd("Ctxmode question why was Cart.total changed?")
   has(vim.api.nvim_win_get_config(0).title[1][1], "no match")

@@ -29,7 +29,6 @@ NOTE_TOKENS = 20
 LEAST_ROOM = 80  # tokens beyond the diff; for less, nothing else is looked for
 MOST_NAMED = 3  # files in a note
 UNCHANGED = "Nothing has changed in the files that may be read."
-INCOMPLETE = "Indexing is not finished, so changes may be missing. Ask again."
 
 _Rank = tuple[float, int]
 
@@ -41,16 +40,16 @@ def findings(given: SourceInput) -> Findings:
     files = sorted(scoped.reviewed, key=lambda each: (ranks[each.file_key], each.file_key))
     diffs = _diffs_to_list(given, file_diffs(scoped, files))
     if not diffs:
-        nothing = UNCHANGED if scoped.is_complete else INCOMPLETE
         if not asked.candidates:
-            return nothing_found(nothing)
-        return asked._replace(stands_alone=True, notes=lambda taken: [nothing, *asked.notes(taken)])
+            return nothing_found(UNCHANGED)
+        return asked._replace(
+            stands_alone=True, notes=lambda taken: [UNCHANGED, *asked.notes(taken)]
+        )
     last = files.index(diffs[-1].reviewed)
     others = [each.file_key for each in files[last + 1 :] if each.surely_differs]
 
     candidates: list[AnyCandidate] = []
     notes = [asked.notes] if asked.candidates else []
-    notes += [] if scoped.is_complete else [lambda _: [INCOMPLETE]]
     room = given.budget
     if "changed" in given.sources:
         listing = file_list(scoped, diffs, others)

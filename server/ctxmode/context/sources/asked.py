@@ -7,12 +7,22 @@ from ctxmode.context.review import findings as review
 from ctxmode.context.sources import question
 from ctxmode.context.sources.base import SourceInput
 
+INCOMPLETE = "Indexing is not finished, so this may lack something. Ask again."
+
 
 def findings(given: SourceInput) -> Findings:
-    if given.request.review:
+    found = _answer(given)
+    if given.scoped.is_complete:
+        return found
+    return found._replace(notes=lambda taken: [INCOMPLETE, *found.notes(taken)])
+
+
+def _answer(given: SourceInput) -> Findings:
+    request = given.request
+    if request.review:
         return review.findings(given)
-    if given.request.lookup:
-        return answers.for_lookup(given, given.request.lookup)
-    if given.request.is_for_completion:
+    if request.lookup:
+        return answers.for_lookup(given, request.lookup)
+    if request.is_for_completion:
         return question.findings(given)
     return commits.findings(given) or answers.for_query(given) or question.findings(given)

@@ -48,7 +48,7 @@ def findings(given: SourceInput) -> Findings:
     floor = QUESTION_FLOOR ** (1 - task) * TASK_FLOOR**task * _thrift(given.budget)
     passages = Passages(found, given, "the query", floor)
     is_long_shot = found.ranking.confidence < LONG_SHOT and match == "weak" and not task
-    candidates = passages.leads_beside(())[:FEW_LEADS] if is_long_shot else passages.candidates()
+    candidates = passages.leads()[:FEW_LEADS] if is_long_shot else passages.candidates()
 
     def notes(taken: Taken) -> Iterator[str]:
         shown = rows_taken(taken, candidates)
@@ -92,7 +92,8 @@ def _named_definition(given: SourceInput, found: Search | None) -> Findings | No
     if not found or not whole.candidates:
         return whole if whole.candidates else None
     files = {each.file for each in whole.candidates if isinstance(each, Candidate)}
-    leads = Passages(found, given, "the query", QUESTION_FLOOR).leads_beside(files)
+    passages = Passages(found, given, "the query", QUESTION_FLOOR)
+    leads = passages.leads(but=files, surely={each.file for each in target.definitions})
     candidates = [*whole.candidates, *leads]
     return whole._replace(candidates=candidates, floor=QUESTION_FLOOR, stands_alone=False)
 

@@ -29,11 +29,11 @@ MOST_MEMBERS, MOST_HELPERS, MOST_FILES = 12, 3, 10
 MOST_READ, MOST_LEADS = 16, 6  # chunks that are read for a lead, and that get one
 
 # Utilities.
-FILE_LEAD = 1.2  # times the file's chance
+FILE_LEAD = 3.0  # times the file's chance
 CHUNK_LEAD, WINDOW = 0.5, 0.5  # times the chunk's
 WORKER, HELPER = 1.0, 0.25  # times the best definition's
-MENTION, RARE_WORD = 0.5, 0.15
-ABRIDGED_SHARE = 0.97
+MENTION, RARE_WORD, NAMESAKE = 0.5, 0.15, 0.1
+ABRIDGED_SHARE, FIRST_LINE_SHARE = 0.97, 0.8
 RARE = 4  # chunks of source. Each use of so rare a word of the question is worth a line
 
 SHORTEST_ITEM = 10  # tokens
@@ -57,7 +57,7 @@ class Passages:
         # Of equally likely chunks, one who asks wants that of the best file which has their words.
         coverage = ranking.chunk_features["coverage"]
         evidence = coverage / (coverage.max() + 1e-9) + LEAST_EVIDENCE
-        appeal = evidence * np.sqrt(ranking.file_chances)[pool.groups]
+        appeal = evidence * ranking.file_chances[pool.groups]
         chances = ranking.chunk_chances * appeal ** (1 - ranking.task_share)
         self._chances = chances / chances.sum()
         self._symbols = np.unique(symbols_of(pool), return_inverse=True)[1]
@@ -76,9 +76,9 @@ class Passages:
         found = *self._pointed_at(), self.best, *self._helpers(), *leads, *self._others()
         return self._assigned(found)
 
-    def leads_beside(self, files: Container[int]) -> list[Candidate]:
-        """Only leads, and to none of these files."""
-        return self._assigned(each for each in self._file_leads(0) if each.file not in files)
+    def leads(self, but: Container[int] = (), surely: Container[int] = ()) -> list[Candidate]:
+        """Only leads: to no file of `but`, and to those of `surely` however unlikely they are."""
+        return self._assigned(each for each in self._file_leads(0, surely) if each.file not in but)
 
     @cached_property
     def best(self) -> Candidate:
@@ -133,10 +133,11 @@ class Passages:
             reason = f"{'called' if helper.is_function else 'used'} by {caller.name}"
             yield self._candidate(home, variants, reason, helper.head, standing=0)
 
-    def _file_leads(self, skipped: int) -> Iterator[Candidate]:
+    def _file_leads(self, skipped: int, surely: Container[int] = ()) -> Iterator[Candidate]:
         """A few lines of each likely file, which tell the reader what it has to offer."""
         for at, chance in zip(self._leading[skipped:], self._file_chances[skipped:], strict=True):
-            yield from self._lead(at, chance * FILE_LEAD, standing=0.9)
+            utility = chance * FILE_LEAD + NAMESAKE * (self._pool.file_of[at] in surely)
+            yield from self._lead(at, utility, standing=0.9)
 
     def _chunk_leads(self) -> Iterator[Candidate]:
         """The same for the likeliest chunks, and for those with a rare word of the question."""
@@ -154,8 +155,10 @@ class Passages:
     def _lead(self, at: int, utility: float, standing: float) -> Iterator[Candidate]:
         if utility > self._floor * SHORTEST_ITEM:
             hit = self._hit(at)
-            variants = [Variant(hit.lead, utility)]
-            if (symbol := hit.document.symbol_at(hit.row)) and hit.row != symbol.head:
+            variants, symbol = [Variant(hit.lead, utility)], hit.document.symbol_at(hit.row)
+            if symbol and symbol.kind != "heading" and symbol.head in hit.lead[:-1]:
+                variants.insert(0, Variant([symbol.head], utility * FIRST_LINE_SHARE))
+            if symbol and hit.row != symbol.head:
                 near = sorted({*hit.lead, *hit.window(symbol)})
                 variants.append(Variant(near, utility + WINDOW * self._chances[at]))
             yield self._found(hit, variants, hit.row, standing)

@@ -14,11 +14,14 @@ from ctxmode_index.search import (
     synonyms,
 )
 
+HEAD, TAIL = 12_000, 4000  # characters
 SYNONYM_TRUST, INFLECTION_TRUST = 0.3, 0.8
 
 
 def query_in(searcher: Searcher, text: str) -> Query:
     """Chinese becomes English, and stays a guess as well: the comments may be in Chinese."""
+    if len(text) > HEAD + TAIL:  # the middle of a long log says little
+        text = f"{text[:HEAD]}\n{text[-TAIL:]}"
     english = in_english(text)
     guesses = [
         (text if english != text else "", 1),

@@ -30,8 +30,8 @@ _NOT_SAID = re.compile(r"<!--.*?-->|!\[[^\]\n]*\]|https?://[^\s/]+(?:\S*/)?", re
 _CODE = re.compile(
     r"^ *```.*?^ *```|^(?: {4}|\t)[^\n]*|^[^\n]*[;{}] *\r?$", re.DOTALL | re.MULTILINE
 )
-_QUOTED = re.compile(r"(?<!`)`[^`\n]+`|\w+(?=\()|\b\w+(?:(?:\.|::|#)\w+)+")
-_FRAME = re.compile(r'^\s*(?:at |File "|#?\d+:? +(?:0x|\S+::)).*', re.MULTILINE)
+_QUOTED = re.compile(r"(?<!`)`[^`\n]+`|\b\w++(?=\()|\b\w++(?:(?:\.|::|#)\w++)+")
+_FRAME = re.compile(r'^[ \t]*+(?:at |File "|#?\d+:? +(?:0x|\S+::)).*', re.MULTILINE)
 _ASKING = re.compile(r"(?i)\W*(how|where|what|which|who|when|is|are|does|do|can|show|find|list)\b")
 _VALUE = re.compile(r"(?i)\b(how (many|long|much|often|big|large)|default|max\w*|minimum|limit)\b")
 _TAGGED = re.compile(r"\[[^\]]+\]|[\w./-]+(?:\([^)]*\))?!?: ")
