@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Terms = NDArray[np.uint32]
 Floats = NDArray[np.float64]
 
+MANY_TERMS = 2000
+
 
 class SparseVector(NamedTuple):
     """A number for each of some terms, which are sorted."""
@@ -32,8 +34,19 @@ class SparseVector(NamedTuple):
         """Zero for a term that it does not have."""
         if not len(self.terms):
             return np.zeros(terms.shape)
+        if terms.size > MANY_TERMS > len(self.terms):
+            return self._at_many(terms)
         places = self.terms[:-1].searchsorted(terms)
         found: Floats = self.values[places] * (self.terms[places] == terms)
+        return found
+
+    def _at_many(self, terms: Terms) -> Floats:
+        """Terms are hashes, so their low bits rule most out, far sooner than a search does."""
+        is_held = np.zeros(1 << 16, bool)
+        is_held[self.terms.astype(np.uint16)] = True
+        found, may_be_held = np.zeros(terms.shape), is_held.take(terms.astype(np.uint16))
+        places = self.terms[:-1].searchsorted(likely := terms[may_be_held])
+        found[may_be_held] = self.values[places] * (self.terms[places] == likely)
         return found
 
 

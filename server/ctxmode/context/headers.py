@@ -7,6 +7,8 @@ from typing import NamedTuple
 from ctxmode_index.document import Document, indent_of
 from ctxmode_index.syntax.outline import NONE, Symbol
 
+REMEMBERED_PASSAGES = 64  # of a document
+
 _Chain = tuple[int, ...]  # the first rows of some signatures, from the outside in
 
 
@@ -56,6 +58,9 @@ def _in_true_blocks(document: Document, rows: list[int], taken: set[int]) -> lis
     """
     if not document.language.is_code or rows[-1] - rows[0] < len(rows):
         return rows
+    # One keystroke shows much the same passages as the last.
+    if (key := tuple(rows)) in (known := document.derived(_true_as_they_are)):
+        return rows
     lines, chains = document.lines, document.derived(_chains)
     pending, shown, tried = rows[::-1], list[int](), set[tuple[int, int]]()
     blocks: list[tuple[int, int]] = []  # those that seem open, each with its indentation and row
@@ -77,8 +82,14 @@ def _in_true_blocks(document: Document, rows: list[int], taken: set[int]) -> lis
             blocks.pop()
         blocks.append((indent, row))
         shown.append(row)
+    if not tried and len(known) < REMEMBERED_PASSAGES:
+        known.add(key)
     taken.update(shown)
     return shown
+
+
+def _true_as_they_are(_: Document) -> set[tuple[int, ...]]:
+    return set()
 
 
 def _first_at_most(document: Document, rows: Iterable[int], indent: int) -> int | None:

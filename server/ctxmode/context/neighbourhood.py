@@ -37,8 +37,9 @@ def neighbourhood(cursor: Cursor, file: int) -> Candidate:
         headers += _block_openers(document.lines, cursor.row, function.body)
     headers += headers_of(document, [*headers, *cursor.selected_rows])
     # Another module's imports would seem to belong to whatever is shown above them.
-    imports = sorted(document.outline.import_rows)
-    imports = [row for row in imports if headers_of(document, [row]) <= {*headers}]
+    spans = (range(*span) for span in document.outline.import_spans)
+    own = (rows for rows in spans if headers_of(document, rows[:1]).issubset(headers))
+    imports = sorted({row for rows in own for row in rows})
     steps = [
         *(prefixes(cursor.selected_rows) or [range(cursor.row, cursor.row + 1)]),
         headers,

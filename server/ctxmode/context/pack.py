@@ -31,7 +31,7 @@ from ctxmode_index.document import ELLIPSIS
 GAP_TOKENS, NUMBERED_GAP_TOKENS = 1, 4
 NAME_TOKENS = 6  # for a symbol and its lines in a heading
 MANY_LINES = 8
-SMALLEST_STEP = 4  # tokens
+SMALLEST_STEP = 8  # tokens
 
 _Key = tuple[int, range | None, str]
 
@@ -327,9 +327,11 @@ def _new_runs(lines: list[str], old: set[int], added: set[int]) -> int:
     """How many more runs of rows there will be. Blank lines do not part two."""
 
     def neighbour(row: int, step: int) -> int:
-        nearby = range(row + step, row + step * (MOST_BLANK_LINES + 2), step)
-        return next((r for r in nearby if not 0 <= r < len(lines) or lines[r].strip()), -1)
+        for _ in range(MOST_BLANK_LINES):
+            if not 0 <= (row := row + step) < len(lines) or lines[row].strip():
+                return row
+        return row + step
 
-    above = (neighbour(row, -1) for row in added if row - 1 not in added)
-    below = (neighbour(row, 1) for row in added if row + 1 not in added)
-    return sum(r not in added and r not in old for r in above) - sum(r in old for r in below)
+    above = [neighbour(row, -1) for row in added if row - 1 not in added]
+    below = [neighbour(row, 1) for row in added if row + 1 not in added] if old else []
+    return sum([r not in added and r not in old for r in above]) - sum([r in old for r in below])

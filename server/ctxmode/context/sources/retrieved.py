@@ -38,7 +38,7 @@ RARE = 4  # chunks of source. Each use of so rare a word of the question is wort
 
 SHORTEST_ITEM = 10  # tokens
 ATTENTION = 100  # tokens that a passage costs its reader, however short it is
-OFFERED_BUDGETS = 1.5  # reading a file is the slowest step, so little more is offered than can fit
+OFFERED_BUDGETS = 1.2  # reading a file is the slowest step, so little more is offered than can fit
 FEWEST_OFFERED, ROOMY = 1000, 2000  # tokens
 
 

@@ -103,7 +103,7 @@ class Past:
         searcher = self._pool.searcher
         in_scope = searcher.file_table[searcher.live_files, FileColumn.ORDER]
         counts = np.zeros(count)
-        counts[index.ages[np.isin(index.paths, in_scope)]] = 1
+        counts[index.ages[SparseVector.of(in_scope).at(index.paths) > 0]] = 1
         said = index.likeness(self._pool.terms.importance) if self._is_task else np.zeros(count)
         recency = counts * LATELY / (LATELY + counts.cumsum())
         return _Commits(counts, recency, relative(said * counts) ** 2)
