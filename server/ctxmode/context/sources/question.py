@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ctxmode.context.candidate import Candidate, Findings, Taken, nothing_found
+from ctxmode.context.candidate import Candidate, Findings, Taken, TextVariant
 from ctxmode.context.extents import abridged, methods_of
 from ctxmode.context.lookup import answers, targets
 from ctxmode.context.lookup.visibility import Visibility
@@ -43,7 +43,9 @@ def findings(given: SourceInput) -> Findings:
     if definition := _named_definition(given, found):
         return definition
     if not found or (match := _match_of(found)) == "none":
-        return Findings("weak", stands_alone=False) if is_about_cursor else nothing_found(NOTHING)
+        if is_about_cursor:
+            return Findings("weak", stands_alone=False)
+        return Findings("none", notes=lambda taken: [] if _is_recalled(taken) else [NOTHING])
     task = found.ranking.task_share
     floor = QUESTION_FLOOR ** (1 - task) * TASK_FLOOR**task * _thrift(given.budget)
     passages = Passages(found, given, "the query", floor)
@@ -106,6 +108,15 @@ def _search(given: SourceInput, text: str) -> Search | None:
 def _thrift(budget: int) -> float:
     """How dear a token is. One who gives a large budget wants more than the likeliest."""
     return float(np.clip(budget, *USUAL_BUDGETS) / max(FEWEST_TOKENS, budget))
+
+
+def _is_recalled(taken: Taken) -> bool:
+    """Whether the conversation has something on it, beyond what goes with every answer."""
+    texts = (each for each in taken.values() if isinstance(each, TextVariant))
+    return any(
+        each.item.source != "summary" and not each.is_turn and not each.item.pinned
+        for each in texts
+    )
 
 
 def _match_of(found: Search) -> Match:
