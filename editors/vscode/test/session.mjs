@@ -132,7 +132,7 @@ const steps = {
     await code.run("ctxmode: Context for a Question");
     await code.answer("Context for a Question", "what changed lately?");
     await code.row(/Not committed: .*rate_for.*commit/).waitFor();
-    await code.row("For the diff of what is not committed").waitFor();
+    await code.row("has the diff of what is not committed").waitFor();
     await code.run("ctxmode: Context for a Question");
     await code.answer("Context for a Question", "why was parcel_weight changed?");
     await code.sidebar.getByText("Nothing was found").waitFor();
@@ -146,7 +146,7 @@ const steps = {
     const hover = page.locator(".monaco-hover", { hasText: "odd_markup" });
     // A redraw of the view closes a hover.
     await eventually(async () => {
-      await code.row(/odd_markup.*retrieved/).hover();
+      await code.row(/odd_markup.*definition/).hover();
       const html = await hover.innerHTML({ timeout: 3000 });
       const text = html.replace(/<[^>]*>/g, "");
       assert.ok(text.includes("$(zap) [x](command:ctxmode.showLog).py:"), html);
