@@ -1,7 +1,7 @@
 """An inverted index in five arrays, and BM25 over several of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -92,10 +92,6 @@ class Bm25:
     gains: NDArray[np.float64]
     idf: NDArray[np.float64]  # for each term that was asked for
     row_count: int
-
-    def only(self, terms: NDArray[np.bool_]) -> "Bm25":
-        kept = np.flatnonzero(terms[self.matches.terms])
-        return replace(self, matches=self.matches.at(kept), gains=self.gains[kept])
 
     def scores(self, weights: NDArray[np.float64]) -> NDArray[np.float64]:
         gains = self.gains * weights[self.matches.terms]

@@ -36,6 +36,9 @@ class SparseVector(NamedTuple):
             return np.zeros(terms.shape)
         if terms.size > MANY_TERMS > len(self.terms):
             return self._at_many(terms)
+        return self._search(terms)
+
+    def _search(self, terms: Terms) -> Floats:
         places = self.terms[:-1].searchsorted(terms)
         found: Floats = self.values[places] * (self.terms[places] == terms)
         return found
@@ -45,8 +48,7 @@ class SparseVector(NamedTuple):
         is_held = np.zeros(1 << 16, bool)
         is_held[self.terms.astype(np.uint16)] = True
         found, may_be_held = np.zeros(terms.shape), is_held.take(terms.astype(np.uint16))
-        places = self.terms[:-1].searchsorted(likely := terms[may_be_held])
-        found[may_be_held] = self.values[places] * (self.terms[places] == likely)
+        found[may_be_held] = self._search(terms[may_be_held])
         return found
 
 
